@@ -1,0 +1,1 @@
+"""Draws in, tidy frames out."""

@@ -1,0 +1,1 @@
+"""Read, check, score and simulate responses."""

@@ -1,0 +1,75 @@
+"""Scored responses: what every reader and simulator makes, and every model takes."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from irt_core.data.limits import check_size
+from irt_core.errors import InputError
+
+MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The values that simulated responses were made from."""
+
+    items: dict[str, NDArray[np.float64]]  # parameter ("a", "b") -> one value per item
+    abilities: NDArray[np.float64]
+    settings: dict[str, int | float | str]  # the simulator's arguments
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """Persons × items, in the file's order. A score is 0, 1 or MISSING."""
+
+    scores: NDArray[np.int8]
+    items: tuple[str, ...]
+    persons: tuple[str, ...]
+    name: str = "responses"
+    # Columns that are neither items nor IDs, as text; one row per person.
+    covariates: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # For keyed items: item, option, is_key, count, mean_score.
+    options: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # What the user should know about how the data were read, and their credit.
+    notes: tuple[str, ...] = ()
+    truth: Truth | None = None
+
+    def __post_init__(self) -> None:
+        if self.scores.shape != (self.n_persons, self.n_items):
+            raise InputError(
+                f"The scores have shape {self.scores.shape}, but there are "
+                f"{self.n_persons} persons and {self.n_items} items."
+            )
+        check_size(self.n_persons, self.n_items)
+        for noun, names in (("items", self.items), ("persons", self.persons)):
+            if len(set(names)) < len(names):
+                raise InputError(f"Two {noun} are named {Counter(names).most_common(1)[0][0]!r}.")
+        if not np.isin(self.scores, (0, 1, MISSING)).all():
+            raise InputError(f"Scores must be 0, 1 or {MISSING} for missing.")
+        object.__setattr__(self, "scores", np.ascontiguousarray(self.scores, dtype=np.int8))
+
+    @property
+    def n_persons(self) -> int:
+        return len(self.persons)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def answered(self) -> NDArray[np.bool_]:
+        return self.scores != MISSING
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal exactly when the scores and their labels are: such fits can be compared."""
+        digest = hashlib.sha256(json.dumps([self.items, self.persons]).encode())
+        digest.update(self.scores.tobytes())
+        return digest.hexdigest()[:16]

@@ -1,0 +1,112 @@
+"""Responses with known truth. docs/models.md defines the two generators."""
+
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, ndtr, ndtri
+
+from irt_core.data.limits import check_size
+from irt_core.data.responses import MISSING, Responses, Truth
+from irt_core.errors import InputError
+
+Generator = Literal["paper", "model"]
+Vector = NDArray[np.float64]
+
+# Centre, lower limit and upper limit in König and Alexandrowicz's generator.
+_PAPER_A = (1.0, 0.65, 4.0)
+_PAPER_B = (0.0, -4.5, 4.5)
+# Rescaling can push a discrimination to zero or below, which no 2PL here can represent.
+_LOWEST_A = 0.05
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """tau_a is the SD of a in the paper's generator, and of log a in the model's."""
+
+    n_persons: int = 200
+    n_items: int = 30
+    tau_a: float = 0.25
+    tau_b: float = 1.0
+    rho: float = 0.0
+    missing: float = 0.0
+    generator: Generator = "paper"
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        for holds, rule in (
+            (self.n_persons >= 2, "The number of persons must be at least 2."),
+            (self.n_items >= 3, "The number of items must be at least 3."),
+            (0 <= self.tau_a <= 2, "tau_a must be between 0 and 2."),
+            (0 <= self.tau_b <= 5, "tau_b must be between 0 and 5."),
+            (-1 < self.rho < 1, "rho must be above -1 and below 1."),
+            (0 <= self.missing < 1, "The share missing must be at least 0 and below 1."),
+            (self.generator in ("paper", "model"), "The generator must be 'paper' or 'model'."),
+            (self.seed >= 0, "The seed must be 0 or more."),
+        ):
+            if not holds:
+                raise InputError(rule)
+        check_size(self.n_persons, self.n_items)
+
+    def run(self) -> Responses:
+        rng = np.random.default_rng(self.seed)
+        a, b = self._paper_items(rng) if self.generator == "paper" else self._model_items(rng)
+        abilities = rng.standard_normal(self.n_persons)
+        scores = respond(a, b, abilities, rng)
+        scores[rng.random(scores.shape, dtype=np.float32) < self.missing] = MISSING
+        return Responses(
+            scores,
+            items=tuple(f"item{k + 1}" for k in range(self.n_items)),
+            persons=tuple(str(j + 1) for j in range(self.n_persons)),
+            name=f"Simulated {self.n_persons} × {self.n_items}, seed {self.seed}",
+            truth=Truth({"a": a, "b": b}, abilities, asdict(self)),
+        )
+
+    def _model_items(self, rng: np.random.Generator) -> tuple[Vector, Vector]:
+        first, second = rng.standard_normal((2, self.n_items))
+        return np.exp(self.tau_a * first), self.tau_b * self._correlated(first, second)
+
+    def _paper_items(self, rng: np.random.Generator) -> tuple[Vector, Vector]:
+        first, mean_a = _truncated_normal(*_PAPER_A, self.tau_a, self.n_items, rng)
+        second, mean_b = _truncated_normal(*_PAPER_B, self.tau_b, self.n_items, rng)
+        a = np.maximum(mean_a + self.tau_a * first, _LOWEST_A)
+        return a, mean_b + self.tau_b * _standardised(self._correlated(first, second))
+
+    def _correlated(self, first: Vector, second: Vector) -> Vector:
+        return self.rho * first + np.sqrt(1 - self.rho**2) * second
+
+
+def simulate(
+    n_persons: int,
+    n_items: int,
+    *,
+    tau_a: float = Simulation.tau_a,
+    tau_b: float = Simulation.tau_b,
+    rho: float = Simulation.rho,
+    missing: float = Simulation.missing,
+    generator: Generator = Simulation.generator,
+    seed: int = Simulation.seed,
+) -> Responses:
+    """2PL responses with their true parameters attached."""
+    return Simulation(n_persons, n_items, tau_a, tau_b, rho, missing, generator, seed).run()
+
+
+def respond(a: Vector, b: Vector, abilities: Vector, rng: np.random.Generator) -> NDArray[np.int8]:
+    chance = expit(a * (abilities[:, None] - b))
+    return (rng.random(chance.shape) < chance).astype(np.int8)
+
+
+def _truncated_normal(
+    centre: float, low: float, high: float, scale: float, size: int, rng: np.random.Generator
+) -> tuple[Vector, float]:
+    """A standardised sample, and the mean of the distribution that it came from."""
+    limits = (np.array([low, high]) - centre) / max(scale, 1e-6)
+    below, above = ndtr(limits)
+    density = np.exp(-(limits**2) / 2) / np.sqrt(2 * np.pi)
+    mean = centre + scale * (density[0] - density[1]) / (above - below)
+    return _standardised(ndtri(rng.uniform(below, above, size))), float(mean)
+
+
+def _standardised(values: Vector) -> Vector:
+    return (values - values.mean()) / values.std(ddof=1)

@@ -1,0 +1,1 @@
+"""The Stan toolchain and the sampler."""

@@ -1,0 +1,65 @@
+"""A finished fit: plain data, which can be stored and reopened without Stan."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from irt_core.data.responses import Responses
+from irt_core.models.model import Model
+
+HDI_PROBABILITY = 0.95
+
+Draws = dict[str, NDArray[np.float64]]
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """The worst case over item and population parameters."""
+
+    converged: bool
+    max_r_hat: float
+    min_ess_bulk: float
+    min_ess_tail: float
+    divergences: int
+    chains: int
+    draws_per_chain: int
+    # Why the fit cannot be trusted, in plain words; empty when it converged.
+    problems: tuple[str, ...] = ()
+    # What the sampler did beyond its first run, such as starting again after divergences.
+    remedies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    responses: Responses
+    model: Model
+    seed: int
+    # "a" and "b" are (chain, draw, item); a pooled model's population parameters (chain, draw).
+    draws: Draws
+    # (chain, draw), under ArviZ's names: lp, diverging, energy, step_size, tree_depth, n_steps,
+    # acceptance_rate.
+    sample_stats: dict[str, np.ndarray]
+    # item, parameter, mean, median, sd, hdi_low, hdi_high, eti_low, eti_high, r_hat, ess_bulk,
+    # ess_tail. All a rows, then all b rows, each in the items' order.
+    items: pd.DataFrame
+    # The same without item. No rows when the model does not pool.
+    population: pd.DataFrame
+    # person, answered, mean, sd, hdi_low, hdi_high, in the file's order. The estimates are NaN for
+    # a person who answered nothing.
+    persons: pd.DataFrame
+    diagnostics: Diagnostics
+    versions: dict[str, str]
+    seconds: float
+
+    def item_draws(self, at_most: int) -> Draws:
+        """Evenly spaced draws from all chains, as (draw, item) arrays."""
+        return thinned({name: self.draws[name] for name in ("a", "b")}, at_most)
+
+
+def thinned(draws: Draws, at_most: int) -> Draws:
+    flat = {name: values.reshape(-1, *values.shape[2:]) for name, values in draws.items()}
+    total = len(next(iter(flat.values())))
+    kept = np.linspace(0, total - 1, min(at_most, total)).astype(int)
+    return {name: values[kept] for name, values in flat.items()}

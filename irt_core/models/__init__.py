@@ -1,0 +1,1 @@
+"""Immutable descriptions of a model and its priors."""

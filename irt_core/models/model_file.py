@@ -1,0 +1,43 @@
+"""Models as JSON, and as the names that commands and plans give them."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from irt_core.errors import InputError
+from irt_core.models.model import Model
+from irt_core.models.presets import PRESETS
+
+
+class ModelFile(pydantic.BaseModel, extra="forbid"):
+    format_version: Literal[1] = 1
+    model: Model
+
+
+def model_to_json(model: Model) -> str:
+    return ModelFile(model=model).model_dump_json(indent=2)
+
+
+def model_from_json(text: str | bytes) -> Model:
+    try:
+        return ModelFile.model_validate_json(text).model
+    except pydantic.ValidationError as error:
+        raise InputError(f"This is not a model file. {first_problem(error)}") from None
+
+
+def find_model(name: Model | str | Path) -> Model:
+    """A preset by name, or a model file as the dashboard exports it."""
+    if isinstance(name, Model):
+        return name
+    if preset := PRESETS.get(str(name).strip().lower()):
+        return preset
+    if not Path(name).is_file():
+        raise InputError(f"{str(name)!r} is not a preset ({', '.join(PRESETS)}) or a model file.")
+    return model_from_json(Path(name).read_bytes())
+
+
+def first_problem(error: pydantic.ValidationError) -> str:
+    problem: Any = error.errors()[0]
+    place = ".".join(str(part) for part in problem["loc"])
+    return f"{place}: {problem['msg']}." if place else f"{problem['msg']}."

@@ -1,0 +1,145 @@
+"""Prior distributions. Each knows its density and quantiles, and how to write itself."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from irt_core.errors import InputError
+
+Vector = NDArray[np.float64]
+
+
+def check_range(what: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        raise InputError(f"{what} must be between {low:g} and {high:g}, not {value:g}.")
+
+
+def _stats() -> Any:
+    # scipy.stats takes a second to import, and describing a model does not need it.
+    from scipy import stats
+
+    return stats
+
+
+@dataclass(frozen=True)
+class Prior:
+    title: ClassVar[str]
+    ranges: ClassVar[dict[str, tuple[float, float]]]  # the values allowed for each number
+
+    def __post_init__(self) -> None:
+        for name, value in self.numbers.items():
+            check_range(f"The {self.title} prior's {name}", value, *self.ranges[name])
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        return {name: value for name, value in asdict(self).items() if name != "family"}
+
+    def __str__(self) -> str:
+        return f"{self.title}({', '.join(f'{value:g}' for value in self.numbers.values())})"
+
+    def density(self, x: ArrayLike) -> Vector:
+        return self._scipy().pdf(x)
+
+    def quantile(self, p: ArrayLike) -> Vector:
+        return self._scipy().ppf(p)
+
+    def sample(self, size: int | tuple[int, ...], rng: np.random.Generator) -> Vector:
+        return self.quantile(rng.random(size))
+
+    def _scipy(self) -> Any:
+        raise NotImplementedError
+
+
+_SCALE = (0.001, 1000.0)
+
+
+@dataclass(frozen=True)
+class Normal(Prior):
+    mean: float = 0.0
+    sd: float = 1.0
+    family: Literal["normal"] = field(default="normal", repr=False, kw_only=True)
+    title = "Normal"
+    ranges: ClassVar = {"mean": (-10.0, 10.0), "sd": (0.01, 100.0)}
+
+    def _scipy(self) -> Any:
+        return _stats().norm(self.mean, self.sd)
+
+
+@dataclass(frozen=True)
+class LogNormal(Prior):
+    meanlog: float = 0.0
+    sdlog: float = 1.0
+    family: Literal["lognormal"] = field(default="lognormal", repr=False, kw_only=True)
+    title = "lognormal"
+    ranges: ClassVar = {"meanlog": (-3.0, 3.0), "sdlog": (0.01, 5.0)}
+
+    def _scipy(self) -> Any:
+        return _stats().lognorm(self.sdlog, scale=math.exp(self.meanlog))
+
+
+@dataclass(frozen=True)
+class HalfCauchy(Prior):
+    scale: float = 5.0
+    family: Literal["half_cauchy"] = field(default="half_cauchy", repr=False, kw_only=True)
+    title = "half-Cauchy"
+    ranges: ClassVar = {"scale": _SCALE}
+
+    def _scipy(self) -> Any:
+        return _stats().halfcauchy(scale=self.scale)
+
+
+@dataclass(frozen=True)
+class Exponential(Prior):
+    rate: float = 1.0
+    family: Literal["exponential"] = field(default="exponential", repr=False, kw_only=True)
+    title = "exponential"
+    ranges: ClassVar = {"rate": _SCALE}
+
+    def _scipy(self) -> Any:
+        return _stats().expon(scale=1 / self.rate)
+
+
+@dataclass(frozen=True)
+class HalfNormal(Prior):
+    scale: float = 1.0
+    family: Literal["half_normal"] = field(default="half_normal", repr=False, kw_only=True)
+    title = "half-normal"
+    ranges: ClassVar = {"scale": _SCALE}
+
+    def _scipy(self) -> Any:
+        return _stats().halfnorm(scale=self.scale)
+
+
+@dataclass(frozen=True)
+class InverseGamma(Prior):
+    """As is customary, the variance τ² is inverse-gamma. Density and quantiles are those of τ."""
+
+    shape: float = 1.0
+    scale: float = 0.5
+    family: Literal["inverse_gamma"] = field(default="inverse_gamma", repr=False, kw_only=True)
+    title = "inverse-gamma"
+    ranges: ClassVar = {"shape": _SCALE, "scale": _SCALE}
+
+    def _scipy(self) -> Any:
+        return _stats().gengamma(self.shape, -2, scale=math.sqrt(self.scale))
+
+
+@dataclass(frozen=True)
+class LKJ(Prior):
+    """For two parameters this is a beta distribution of their correlation."""
+
+    shape: float = 2.0
+    family: Literal["lkj"] = field(default="lkj", repr=False, kw_only=True)
+    title = "LKJ"
+    ranges: ClassVar = {"shape": (0.5, 1000.0)}
+
+    def _scipy(self) -> Any:
+        return _stats().beta(self.shape, self.shape, loc=-1, scale=2)
+
+
+ScalePrior = HalfCauchy | Exponential | HalfNormal | InverseGamma
+# A family's position here, from 1, is its code in stan/functions/scale_prior.stan.
+SCALE_PRIORS: tuple[type[ScalePrior], ...] = (HalfCauchy, Exponential, HalfNormal, InverseGamma)

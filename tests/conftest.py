@@ -1,0 +1,36 @@
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's saved work. Compiled programs stay in the user's cache."""
+    monkeypatch.setenv("IRT_WORKBENCH_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        missing = pytest.fail if os.environ.get("IRT_REQUIRE_ALL_TESTS") else pytest.skip
+        missing("the real data and reference fits (../shared/data) are not here")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def fitted():
+    """fitted("oh2pl") is a real Stan fit of one simulated data set, made once per test run."""
+    from irt_core.data.simulation import simulate
+    from irt_core.fitting.sampler import fit
+
+    responses = simulate(120, 12, missing=0.05, seed=3)
+    return cache(lambda preset: fit(responses, preset))
