@@ -1,0 +1,105 @@
+"""What all charts share: one colour per model, safe labels and a common layout."""
+
+import html
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import plotly.graph_objects as go
+
+from irt_core.fitting.result import Fit
+from irt_core.models.model import Model
+from irt_core.models.model_file import model_to_json
+from irt_core.models.presets import PRESETS
+
+# Okabe and Ito's hues, less black and yellow, which vanish on one background or the other.
+BLUE, GREEN, VERMILION, ORANGE, PINK = "#1B7FC4", "#009E73", "#D55E00", "#E69F00", "#CC79A7"
+PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PINK, "#56B4E9")
+GREY = "#858B94"  # data, priors and reference lines: whatever is not a model's estimate
+
+_PRESET_COLOURS = {
+    "oh2pl": BLUE,
+    "sh2pl": GREEN,
+    "nh2pl1": VERMILION,
+    "nh2pl2": ORANGE,
+    "nh2pl3": PINK,
+}
+_OTHER_COLOURS = ("#8E6BD8", "#999933", "#56B4E9", "#B8508F", "#44AA99", "#A6761D")
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "triangle-down", "star")
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+
+Trace = dict[str, Any]
+
+
+def model_colour(model: Model | str) -> str:
+    """A preset's own colour; any other model or name gets one that follows from its content."""
+    if isinstance(model, Model):
+        presets = (name for name, preset in PRESETS.items() if preset == model)
+        model = next(presets, None) or model_to_json(replace(model, name=""))
+    other = _OTHER_COLOURS[zlib.crc32(model.encode()) % len(_OTHER_COLOURS)]
+    return _PRESET_COLOURS.get(model, other)
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one fit is drawn. The legend is escaped, and says if the fit did not converge."""
+
+    legend: str
+    colour: str
+    symbol: str = "circle"
+    dash: str = "solid"
+
+
+def looks(fits: Mapping[str, Fit]) -> dict[str, Look]:
+    """Looks for named fits that share a chart: no two have the same colour and marker."""
+    found: dict[str, Look] = {}
+    for place, (name, fit) in enumerate(fits.items()):
+        taken = {look.colour for look in found.values()}
+        choices = (model_colour(fit.model), *_OTHER_COLOURS)
+        found[name] = Look(
+            label(name) + ("" if fit.diagnostics.converged else " ⚠ not converged"),
+            next((colour for colour in choices if colour not in taken), choices[0]),
+            _SYMBOLS[place % len(_SYMBOLS)],
+            _DASHES[place % len(_DASHES)],
+        )
+    return found
+
+
+def label(text: object, at_most: int | None = None) -> str:
+    """Users' text for a title, tick, legend or hover, shortened in the middle if it must be."""
+    text = " ".join(str(text).split())
+    if at_most and len(text) > at_most:
+        tail = at_most // 3
+        text = f"{text[: at_most - tail - 1]}…{text[-tail:]}"
+    # Plotly reads HTML tags, %{...} in templates, and $...$ wherever MathJax is loaded.
+    return html.escape(text, quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def faded(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
+    return {"title": {"text": title}, "zeroline": False, "automargin": True} | settings
+
+
+def figure(
+    traces: Sequence[Any], x: str | None = None, y: str | None = None, **layout: Any
+) -> go.Figure:
+    """Traces in the common layout, with axis titles x and y.
+
+    Text and background colours are left to the page's theme. Entries of `xaxis` and `yaxis` add to
+    the defaults; any other keyword replaces that part of the layout.
+    """
+    common = {
+        "height": 400,
+        "margin": {"l": 10, "r": 10, "t": 36, "b": 10},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "hovermode": "closest",
+        "hoverlabel": {"namelength": -1},
+        "xaxis": axis(x, **layout.pop("xaxis", {})),
+        "yaxis": axis(y, **layout.pop("yaxis", {})),
+    }
+    return go.Figure(list(traces), common | layout)
