@@ -1,0 +1,1 @@
+"""CmdStan, its compiler, and the compiled Stan programs."""

@@ -1,0 +1,73 @@
+"""The files that a Stan program is built from."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from irt_core import paths
+from irt_core.errors import InputError
+
+HEADER = "kernels/kernels.hpp"
+
+_COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|(?<!#include )"[^"\n]*"', re.DOTALL)
+_INCLUDE = re.compile(r'#include\s+["<]?([^\s">]+)[">]?')
+
+
+@dataclass(frozen=True)
+class Sources:
+    name: str
+    # By the path that the compiler knows them under. Read once, so what is hashed is what is built.
+    contents: dict[str, bytes]
+    # Where each came from, with its time of change and size just before it was read.
+    stamps: dict[Path, tuple[int, int]]
+
+    @property
+    def uses_kernels(self) -> bool:
+        return HEADER in self.contents
+
+    def unchanged(self) -> bool:
+        try:
+            return all(_stamp(path) == stamp for path, stamp in self.stamps.items())
+        except OSError:
+            return False
+
+
+def read_sources(program: Path) -> Sources:
+    sources = Sources(program.stem, {}, {})
+
+    def read(name: str, path: Path) -> bytes:
+        if not path.is_file():
+            raise InputError(f"The Stan program {program.name} needs {path}, which is missing.")
+        sources.stamps[path] = _stamp(path)
+        sources.contents[name] = path.read_bytes()
+        return sources.contents[name]
+
+    def expanded(name: str, path: Path) -> str:
+        if name in sources.contents:
+            return ""
+        code = _COMMENT_OR_STRING.sub(" ", read(name, path).decode())
+        return _INCLUDE.sub(lambda include: expanded(include[1], paths.STAN / include[1]), code)
+
+    if _declares_external_function(expanded(program.name, program)):
+        header = paths.STAN / HEADER
+        for path in sorted({header, *header.parent.glob("*.hpp")}):
+            read(path.relative_to(paths.STAN).as_posix(), path)
+    return sources
+
+
+def _declares_external_function(code: str) -> bool:
+    """Directly inside the functions block, only a declaration without a body has a semicolon."""
+    block = re.match(r"\s*functions\s*\{", code)
+    depth = 1
+    for sign in re.findall(r"[{};]", code[block.end() :] if block else ""):
+        if sign == ";" and depth == 1:
+            return True
+        depth += (sign == "{") - (sign == "}")
+        if depth == 0:
+            break
+    return False
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
