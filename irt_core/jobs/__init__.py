@@ -1,0 +1,1 @@
+"""Fits and compiles in worker processes, which can be watched and stopped."""

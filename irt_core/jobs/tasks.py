@@ -1,0 +1,50 @@
+"""The product's jobs: how each is described to the queue, and what a worker then does."""
+
+from pathlib import Path
+
+from irt_core.errors import InputError
+from irt_core.jobs.queue import Job
+from irt_core.models.model import Model
+from irt_core.models.model_file import model_from_json, model_to_json
+from irt_core.progress import Progress
+from irt_core.store.entries import SavedData
+from irt_core.store.store import Store
+from irt_core.toolchain import build
+
+# What a fit imports, some of it only on first use.
+PRELOAD = (__name__, "irt_core.fitting.sampler", "cmdstanpy", "arviz_stats.base", "pyarrow.parquet")
+
+
+def fit_job(store: Store, data: SavedData, model: Model, seed: int) -> Job:
+    """Its result is the id of the saved fit."""
+    from irt_core.fitting.settings import DEFAULT
+
+    folder = str(store.folder)
+    arguments = {"folder": folder, "data_id": data.id, "model": model_to_json(model), "seed": seed}
+    return Job(model.name, f"{__name__}:run_fit", arguments, folder, most_cores=DEFAULT.chains)
+
+
+def compile_jobs() -> list[Job]:
+    """One for each of the product's programs that is not built yet."""
+    return [
+        Job(source.stem, f"{__name__}:run_compile", {"source": str(source)}, background=True)
+        for source in build.programs()
+        if not build.compiled(source)
+    ]
+
+
+def run_fit(
+    folder: str, data_id: str, model: str, seed: int, cores: int, progress: Progress
+) -> str:
+    from irt_core.fitting.sampler import fit
+
+    store = Store(Path(folder))
+    if not (data := store.data(data_id)):
+        raise InputError("Its data set has been deleted.")
+    result = fit(data.responses, model_from_json(model), seed=seed, cores=cores, progress=progress)
+    progress("Saving", None)
+    return store.save_fit(result).id
+
+
+def run_compile(source: str, cores: int, progress: Progress) -> None:
+    build.executable(Path(source), progress)

@@ -1,0 +1,1 @@
+"""Saved data sets and fits. docs/architecture.md describes the formats."""

@@ -1,0 +1,65 @@
+"""What a store lists. An entry is light; its contents are read on first use."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+from irt_core.data.responses import Responses
+from irt_core.fitting.result import Fit
+from irt_core.models.model import Model
+from irt_core.store import record
+from irt_core.store.fit_folder import load_fit
+
+DATA_RECORD = "data.zip"
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    name: str  # users' text
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+
+@dataclass(frozen=True)
+class Damaged(Entry):
+    problem: str
+
+
+@dataclass(frozen=True)
+class Saved(Entry):
+    created: datetime
+    fingerprint: str  # of the responses
+    n_persons: int
+    n_items: int
+
+
+@dataclass(frozen=True)
+class SavedData(Saved):
+    @property
+    def responses(self) -> Responses:
+        return _responses(self.folder, self.name)
+
+
+@dataclass(frozen=True)
+class SavedFit(Saved):
+    data_name: str
+    model: Model
+    seed: int
+    converged: bool
+
+    @property
+    def fit(self) -> Fit:
+        return _fit(self.folder)
+
+
+# A store never reuses a folder for other contents, so the folder is enough of a key.
+_fit = lru_cache(maxsize=24)(load_fit)
+
+
+@lru_cache(maxsize=4)
+def _responses(folder: Path, name: str) -> Responses:
+    return replace(record.read(folder / DATA_RECORD, Responses), name=name)

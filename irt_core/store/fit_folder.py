@@ -1,0 +1,82 @@
+"""A fit as a folder: one record that reopens it, and its main tables as files for people."""
+
+import math
+from dataclasses import asdict, fields
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.exports import csv_bytes
+from irt_core.fitting.result import Fit
+from irt_core.models.model_file import model_to_json
+from irt_core.store import record
+from irt_core.store.atomic import write_files
+
+RECORD = "fit.zip"
+_TABLES = tuple(field.name for field in fields(Fit) if field.type is pd.DataFrame)
+_FILES = (RECORD, "model.json", "diagnostics.json", *(f"{table}.csv" for table in _TABLES))
+
+
+def save_fit(fit: Fit, folder: str | Path) -> Path:
+    """Replaces an earlier fit in the folder, and leaves every other file there alone."""
+    folder = Path(folder)
+    check_destination(folder)
+    model = model_to_json(fit.model)
+    about = about_responses(fit.responses) | {
+        "model": model,
+        "seed": int(fit.seed),
+        "converged": bool(fit.diagnostics.converged),
+    }
+    diagnostics = {name: _json_value(x) for name, x in asdict(fit.diagnostics).items()}
+    files = {
+        # First, so that the folder is known as a fit's even if the rest is interrupted.
+        RECORD: record.pack(record.members(fit), about),
+        "model.json": model.encode(),
+        "diagnostics.json": record.json_bytes(diagnostics),
+    }
+    write_files(folder, files | {f"{name}.csv": csv_bytes(getattr(fit, name)) for name in _TABLES})
+    return folder
+
+
+def load_fit(folder: str | Path) -> Fit:
+    """A fit as `save_fit`, `irt-workbench fit` or the dashboard saved it. Needs no Stan."""
+    path = Path(folder) / RECORD
+    if not path.exists():
+        raise InputError(f"{folder} is not a saved fit: it has no {RECORD}.")
+    return record.read(path, Fit)
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a place where saving a fit would fail, or overwrite anything but an earlier fit."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Name a folder to save the fit in.")
+    if (folder / RECORD).exists():
+        try:
+            record.read_about(folder / RECORD)
+        except record.UnreadableError as error:
+            raise InputError(f"{error} Choose another folder for the fit.") from None
+    elif taken := [name for name in _FILES if (folder / name).exists()]:
+        raise InputError(
+            f"{folder} has a {taken[0]} that is not part of a saved fit, and saving would "
+            "overwrite it. Choose another folder."
+        )
+
+
+def about_responses(responses: Responses) -> dict[str, Any]:
+    return {
+        "created": datetime.now(UTC).isoformat(),
+        "data_name": responses.name,
+        "fingerprint": responses.fingerprint,
+        "n_persons": responses.n_persons,
+        "n_items": responses.n_items,
+    }
+
+
+def _json_value(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

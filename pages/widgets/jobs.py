@@ -1,0 +1,82 @@
+"""The server's queue, and its jobs' progress on a page."""
+
+import atexit
+import threading
+from functools import cache
+
+import streamlit as st
+
+from irt_core.jobs.queue import Job, Queue
+from irt_core.jobs.tasks import PRELOAD, compile_jobs
+from pages.widgets.display import plain
+
+_creating = threading.Lock()
+
+
+def queue() -> Queue:
+    """One for all sessions, so that a job outlives the page that launched it."""
+    with _creating:
+        return _queue()
+
+
+@cache
+def _queue() -> Queue:
+    made = Queue(preload=PRELOAD)
+    atexit.register(made.close)
+    return made
+
+
+def prepare_stan() -> None:
+    for job in queue().jobs():
+        queue().dismiss(job)
+    queue().submit(*compile_jobs())
+
+
+def show_preparation() -> None:
+    """How far the download and the compiles are, while there are any."""
+    if active := [job for job in queue().jobs() if job.active]:
+        _watch_preparation(active)
+    elif (failed := [job for job in queue().jobs() if job.error]) and compile_jobs():
+        st.error(f"**Stan is not ready.** {plain(failed[0].error)}", icon=":material/error:")
+        st.button("Try again", on_click=prepare_stan)
+
+
+def show_jobs(jobs: list[Job]) -> bool:
+    """Failures, and live progress with a cancel button. Returns whether any job is under way.
+
+    The page runs again when one ends.
+    """
+    active = [job for job in jobs if job.active]
+    for job in jobs:
+        if job.state == "failed":
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.error(f"**{plain(job.title)} failed.** {plain(job.error)}")
+                st.button("Dismiss", key=f"dismiss:{job.id}", on_click=queue().dismiss, args=(job,))
+    if active:
+        _watch(active)
+    return bool(active)
+
+
+@st.fragment(run_every=1)
+def _watch_preparation(jobs: list[Job]) -> None:
+    if not (job := next((job for job in jobs if job.active), None)):
+        st.rerun()
+    done = jobs.index(job) / len(jobs)
+    st.progress(_bounded(done if job.share is None else job.share), text=plain(job.stage))
+    st.caption("Setting up Stan. You can load data and choose a model meanwhile.")
+
+
+@st.fragment(run_every=0.25)
+def _watch(jobs: list[Job]) -> None:
+    if not all(job.active for job in jobs):
+        st.rerun()
+    for job in jobs:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            percent = "" if job.share is None else f", {job.share:.0%}"
+            text = f"**{plain(job.title)}**: {plain(job.stage)}{percent}"
+            st.progress(_bounded(job.share or 0.0), text=text)
+            st.button("Cancel", key=f"cancel:{job.id}", on_click=queue().cancel, args=(job,))
+
+
+def _bounded(share: float) -> float:
+    return min(max(share, 0.0), 1.0)

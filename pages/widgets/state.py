@@ -1,0 +1,159 @@
+"""What the user is working on: the data, the model and the fits.
+
+Fits live in the store and jobs in the queue, both outside the session. A tab keeps its own
+selection, so that another tab cannot change its data; a new one starts from the last selection made.
+"""
+
+from collections.abc import Iterable
+
+import streamlit as st
+
+from irt_core import paths
+from irt_core.data.examples import EXAMPLES, load_example
+from irt_core.data.responses import Responses
+from irt_core.jobs.queue import Job
+from irt_core.jobs.tasks import fit_job
+from irt_core.models.model import Model
+from irt_core.models.presets import PRESETS
+from irt_core.store.entries import SavedData, SavedFit
+from irt_core.store.record import UnreadableError
+from irt_core.store.selection import Selection
+from irt_core.store.store import Store
+from pages.widgets.display import plain
+from pages.widgets.jobs import queue, show_jobs
+
+_FIRST_EXAMPLE = "icar-100"
+
+
+def store() -> Store:
+    return Store(paths.home())
+
+
+def current_data() -> SavedData | None:
+    data_id = _selection().data_id
+    return store().data(data_id) if data_id else None
+
+
+def current_responses() -> Responses | None:
+    if not (data := current_data()):
+        return None
+    try:
+        return data.responses
+    except UnreadableError as error:
+        st.error(plain(error), icon=":material/error:")
+        _select(data_id=None)
+        return None
+
+
+def use_responses(responses: Responses) -> None:
+    """Save them and make them the current data."""
+    use_data(store().save_data(responses))
+
+
+def use_data(data: SavedData) -> None:
+    _select(data_id=data.id, fit_id=None)
+
+
+def current_model() -> Model:
+    return _selection().model
+
+
+def use_model(model: Model) -> None:
+    _select(model=model)
+
+
+def current_fits() -> list[SavedFit]:
+    """Finished fits of the current data: the one on show, if one was chosen, then newest first."""
+    data, on_show = current_data(), _selection().fit_id
+    fits = store().fits(data.fingerprint) if data else []
+    return sorted(fits, key=lambda saved: saved.id != on_show)
+
+
+def show_fit(saved: SavedFit) -> None:
+    """Put a fit first among the current fits, changing to its data if need be."""
+    for data in (current_data(), *store().data_sets()):
+        if data and data.fingerprint == saved.fingerprint:
+            break
+    else:
+        data = store().save_data(saved.fit.responses)
+    _select(data_id=data.id, fit_id=saved.id)
+
+
+def launch(models: Iterable[Model], seed: int = 1) -> None:
+    """Fit the current data in the background."""
+    if data := current_data():
+        queue().submit(*(fit_job(store(), data, model, seed) for model in models))
+        _select(fit_id=None)
+
+
+def fit_jobs() -> list[Job]:
+    """This user's jobs, on any data."""
+    return queue().jobs(str(store().folder))
+
+
+def current_jobs() -> list[Job]:
+    return [job for job in fit_jobs() if job.arguments["data_id"] == _selection().data_id]
+
+
+def need_responses() -> Responses:
+    """The current data. Without any, offer an example and stop the page."""
+    if responses := current_responses():
+        return responses
+    st.info("There are no responses to work with yet.", icon=":material/table:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            f"Load an example: {EXAMPLES[_FIRST_EXAMPLE].title}",
+            key="load-example",
+            type="primary",
+            on_click=lambda: use_responses(load_example(_FIRST_EXAMPLE)),
+        )
+        st.page_link("pages/data.py", label="Upload or simulate data", icon=":material/upload:")
+    st.stop()
+
+
+def need_fits(*presets: str) -> list[SavedFit]:
+    """`current_fits()`, under the progress of any that are running.
+
+    With no presets any fit will do. Otherwise each preset needs a fit of its kind, pooled or not.
+    Until then, offer to fit what is lacking (the current model, or those presets) and stop the page.
+    """
+    need_responses()
+    # Jobs before fits: a job that ends in between then causes a rerun, and is not missed.
+    running = show_jobs(current_jobs())
+    fits = current_fits()
+    if presets:
+        kinds = {saved.model.pooled for saved in fits}
+        lacking = [PRESETS[name] for name in presets if PRESETS[name].pooled not in kinds]
+    else:
+        lacking = [] if fits else [current_model()]
+    if not lacking:
+        return fits
+    if not running:
+        _offer(lacking, fits)
+    st.stop()
+
+
+def _offer(models: list[Model], fits: list[SavedFit]) -> None:
+    kind = "with" if models[0].pooled else "without"
+    message = f"This page also needs a fit {kind} pooling." if fits else "Nothing is fitted yet."
+    st.info(message, icon=":material/play_circle:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = "Fit " + " and ".join(plain(model.name) for model in models)
+        st.button(label, key="fit-lacking", type="primary", on_click=launch, args=(models,))
+        st.page_link("pages/fit.py", label="Choose other models", icon=":material/tune:")
+
+
+def _selection() -> Selection:
+    key = f"selection:{store().folder}"
+    if key not in st.session_state:
+        st.session_state[key] = Selection.load(store())
+    return st.session_state[key]
+
+
+def _select(**changes: object) -> None:
+    before = _selection()
+    selection = before.model_copy(update=changes)
+    # Models that differ only by name are equal, so compare what would be written.
+    if selection.model_dump_json() != before.model_dump_json():
+        st.session_state[f"selection:{store().folder}"] = selection
+        selection.save(store())
