@@ -1,1 +1,62 @@
-"""IRT Workbench."""
+"""IRT Workbench: Bayesian item response theory on Stan.
+
+>>> import irt_core as irt
+>>> result = irt.fit(irt.load_example("icar-100"), "oh2pl")
+>>> irt.save_fit(result, "my-fit")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from irt_core.data.examples import load_example as load_example
+    from irt_core.data.reading import read_responses as read_responses
+    from irt_core.data.responses import Responses as Responses
+    from irt_core.data.simulation import simulate as simulate
+    from irt_core.errors import InputError as InputError
+    from irt_core.errors import WorkbenchError as WorkbenchError
+    from irt_core.fitting.result import Fit as Fit
+    from irt_core.fitting.sampler import fit as fit
+    from irt_core.fitting.settings import Sampling as Sampling
+    from irt_core.models import priors as priors
+    from irt_core.models.item_priors import LKJItems as LKJItems
+    from irt_core.models.item_priors import SeparateItems as SeparateItems
+    from irt_core.models.item_priors import WishartItems as WishartItems
+    from irt_core.models.model import Model as Model
+    from irt_core.models.presets import PRESETS as PRESETS
+    from irt_core.store.fit_folder import load_fit as load_fit
+    from irt_core.store.fit_folder import save_fit as save_fit
+    from irt_core.store.netcdf import save_draws as save_draws
+    from irt_core.terminal import progress_bar as progress_bar
+
+# Imported on first use: together they take seconds, which `irt-workbench --help` should not.
+_MODULES = {
+    "data.examples": ("load_example",),
+    "data.reading": ("read_responses",),
+    "data.responses": ("Responses",),
+    "data.simulation": ("simulate",),
+    "errors": ("InputError", "WorkbenchError"),
+    "fitting.result": ("Fit",),
+    "fitting.sampler": ("fit",),
+    "fitting.settings": ("Sampling",),
+    "models.item_priors": ("LKJItems", "SeparateItems", "WishartItems"),
+    "models.model": ("Model",),
+    "models.presets": ("PRESETS",),
+    "store.fit_folder": ("load_fit", "save_fit"),
+    "store.netcdf": ("save_draws",),
+    "terminal": ("progress_bar",),
+}
+
+if not TYPE_CHECKING:
+    __all__ = ["priors", *(name for names in _MODULES.values() for name in names)]
+
+    def __getattr__(name: str) -> Any:
+        if name == "priors":
+            return import_module(f"{__name__}.models.priors")
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,17 @@ import numpy as np
 from irt_core.data.responses import MISSING
 from irt_core.fitting.result import Fit
 from irt_core.models.model_file import model_to_json
+from irt_core.store.atomic import write_files
+
+
+def save_draws(fit: Fit, path: str | Path) -> None:
+    """Write the file that `arviz.from_netcdf` opens."""
+    path = Path(path)
+    write_files(path.parent, {path.name: netcdf_bytes(fit)})
 
 
 def netcdf_bytes(fit: Fit) -> bytes:
-    """For `arviz.from_netcdf`: posterior, sample_stats and observed_data."""
+    """The groups posterior, sample_stats and observed_data."""
     import h5netcdf
 
     responses = fit.responses

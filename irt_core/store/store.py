@@ -55,7 +55,7 @@ class Store:
         return _scan(self._folders("data"), _data_entry)[0]
 
     def fits(self, fingerprint: str = "") -> list[SavedFit]:
-        """All fits, or those of some responses; newest first, no two of one data set named alike."""
+        """All fits, or those of some responses, newest first. Within a data set, names differ."""
         taken: dict[str, set[str]] = defaultdict(set)
         fits = []
         for saved in reversed(_scan(self._folders("fits", fingerprint), _fit_entry)[0]):

@@ -111,7 +111,7 @@ def _make(sources: Sources, folder: Path, cmdstan: CmdStan) -> None:
 
 
 def _for_make(folder: Path, cmdstan: CmdStan) -> str | None:
-    """make cannot take a space in a path; going from CmdStan's folder leaves out the user's name."""
+    """make takes no space in a path; a path from CmdStan's folder leaves out the user's name."""
     spellings = [folder.as_posix()]
     if folder.drive == cmdstan.folder.drive:
         spellings.append(Path(os.path.relpath(folder, cmdstan.folder)).as_posix())

@@ -1,10 +1,11 @@
 """What the user is working on: the data, the model and the fits.
 
 Fits live in the store and jobs in the queue, both outside the session. A tab keeps its own
-selection, so that another tab cannot change its data; a new one starts from the last selection made.
+selection, so that another tab cannot change its data; a new one starts from the latest selection.
 """
 
 from collections.abc import Iterable
+from typing import NoReturn
 
 import streamlit as st
 
@@ -97,8 +98,10 @@ def current_jobs() -> list[Job]:
 
 def need_responses() -> Responses:
     """The current data. Without any, offer an example and stop the page."""
-    if responses := current_responses():
-        return responses
+    return current_responses() or _offer_data()
+
+
+def _offer_data() -> NoReturn:
     st.info("There are no responses to work with yet.", icon=":material/table:")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
@@ -115,7 +118,7 @@ def need_fits(*presets: str) -> list[SavedFit]:
     """`current_fits()`, under the progress of any that are running.
 
     With no presets any fit will do. Otherwise each preset needs a fit of its kind, pooled or not.
-    Until then, offer to fit what is lacking (the current model, or those presets) and stop the page.
+    Until then, offer to fit the current model or the lacking presets, and stop the page.
     """
     need_responses()
     # Jobs before fits: a job that ends in between then causes a rerun, and is not missed.
@@ -126,14 +129,14 @@ def need_fits(*presets: str) -> list[SavedFit]:
         lacking = [PRESETS[name] for name in presets if PRESETS[name].pooled not in kinds]
     else:
         lacking = [] if fits else [current_model()]
-    if not lacking:
-        return fits
-    if not running:
-        _offer(lacking, fits)
-    st.stop()
+    if lacking:
+        if not running:
+            _offer_fits(lacking, fits)
+        st.stop()
+    return fits
 
 
-def _offer(models: list[Model], fits: list[SavedFit]) -> None:
+def _offer_fits(models: list[Model], fits: list[SavedFit]) -> None:
     kind = "with" if models[0].pooled else "without"
     message = f"This page also needs a fit {kind} pooling." if fits else "Nothing is fitted yet."
     st.info(message, icon=":material/play_circle:")

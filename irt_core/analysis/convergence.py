@@ -1,0 +1,35 @@
+"""Whether a fit can be trusted, in words and parameter by parameter."""
+
+import pandas as pd
+
+from irt_core.fitting.result import Diagnostics, Fit
+
+
+def verdict(diagnostics: Diagnostics) -> tuple[str, list[str]]:
+    """A headline, and the sentences that support it."""
+    draws = diagnostics.chains * diagnostics.draws_per_chain
+    if diagnostics.converged:
+        headline = "This fit can be trusted."
+        reasons = [
+            f"Its {diagnostics.chains} independent chains agree, and their {draws:,} draws are "
+            f"worth at least {diagnostics.min_ess_bulk:,.0f} independent ones for every parameter."
+        ]
+    else:
+        headline = "Do not rely on this fit."
+        reasons = [*diagnostics.problems]
+    if diagnostics.divergences and not any("diverge" in reason for reason in reasons):
+        reasons.append(
+            f"{diagnostics.divergences:,} of {draws:,} draws diverged: the sampler stumbled there, "
+            "and may have missed a small corner of the posterior."
+        )
+    if not diagnostics.converged:
+        reasons.append("More persons, tighter priors or another seed may help.")
+    return headline, reasons
+
+
+def convergence_table(fit: Fit) -> pd.DataFrame:
+    """parameter, item (empty for the population's), r_hat, ess_bulk, ess_tail; worst first."""
+    parts = [frame for frame in (fit.population, fit.items) if len(frame)]
+    rows = pd.concat(parts)[["parameter", "item", "r_hat", "ess_bulk", "ess_tail"]]
+    rows = rows.fillna({"item": ""}).sort_values("r_hat", ascending=False, na_position="first")
+    return rows.reset_index(drop=True)

@@ -1,0 +1,70 @@
+"""irt-workbench fit"""
+
+import os
+import signal
+from pathlib import Path
+from typing import Any
+
+import click
+
+from irt_core.analysis.convergence import verdict
+from irt_core.cli.reading import reading_options
+from irt_core.data.reading import read_responses
+from irt_core.jobs.worker import kill_children
+from irt_core.models.model_file import find_model
+from irt_core.models.presets import PRESETS
+from irt_core.store.fit_folder import check_destination, save_fit
+from irt_core.store.netcdf import save_draws
+from irt_core.terminal import progress_bar
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder for the fit.")
+@click.option("--model", default="oh2pl", help=f"{', '.join(PRESETS)}, or a model file.")
+@click.option("--seed", default=1, type=click.IntRange(0, 2**31 - 1))
+@click.option("--cores", type=click.IntRange(1), help="Most cores to use.  [default: all]")
+@click.option(
+    "--draws",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the draws to this NetCDF file, for ArviZ.",
+)
+@reading_options
+def fit(
+    data: Path,
+    out: Path,
+    model: str,
+    seed: int,
+    cores: int | None,
+    draws: Path | None,
+    reading: dict[str, Any],
+) -> None:
+    """Fit a model to a file of responses."""
+    chosen = find_model(model)
+    check_destination(out)
+    responses = read_responses(data, **reading)
+    click.echo(f"Read {responses.n_persons:,} persons and {responses.n_items:,} items.")
+    for note in responses.notes:
+        click.echo(note)
+
+    from irt_core.fitting import sampler
+
+    before = signal.signal(signal.SIGTERM, _stop)
+    try:
+        with progress_bar() as progress:
+            result = sampler.fit(responses, chosen, seed=seed, cores=cores, progress=progress)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    save_fit(result, out)
+    if draws:
+        save_draws(result, draws)
+    click.echo(f"Fitted {chosen.name} in {result.seconds:.1f} s, and saved it in {out}.")
+    headline, reasons = verdict(result.diagnostics)
+    message = " ".join([headline, *reasons, *result.diagnostics.remedies])
+    click.echo(message, err=not result.diagnostics.converged)
+
+
+def _stop(number: int, frame: object) -> None:
+    """Unlike Ctrl-C, `kill` does not reach the chains."""
+    kill_children(os.getpid())
+    raise SystemExit(128 + number)

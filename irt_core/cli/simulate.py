@@ -1,0 +1,31 @@
+"""irt-workbench simulate"""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from irt_core.data.simulation import Generator, Simulation
+from irt_core.store.simulation_folder import save_simulation
+
+
+@click.command()
+@click.option("--persons", "n_persons", required=True, type=int)
+@click.option("--items", "n_items", required=True, type=int)
+@click.option("--tau-a", default=Simulation.tau_a, help="Spread of the discriminations.")
+@click.option("--tau-b", default=Simulation.tau_b, help="Spread of the difficulties.")
+@click.option("--rho", default=Simulation.rho, help="Their correlation.")
+@click.option("--missing", default=Simulation.missing, help="Share of responses left out.")
+@click.option(
+    "--generator",
+    default=Simulation.generator,
+    type=click.Choice(get_args(Generator), case_sensitive=False),
+    help="König and Alexandrowicz's, or one that matches the hierarchical model.",
+)
+@click.option("--seed", default=Simulation.seed)
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder to write.")
+def simulate(out: Path, **settings: Any) -> None:
+    """Simulate responses with known parameters."""
+    responses = Simulation(**settings).run()
+    save_simulation(responses, out)
+    click.echo(f"Wrote {responses.n_persons:,} persons and {responses.n_items:,} items to {out}.")

@@ -1,0 +1,36 @@
+"""Simulated responses and their truth, as CSV files."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.exports import csv_bytes
+from irt_core.store import record
+from irt_core.store.atomic import write_files
+
+_SETTINGS = "simulation.json"
+_CELLS = np.array(["0", "1", "NA"], dtype=object)  # MISSING, being -1, picks the last
+
+
+def save_simulation(responses: Responses, folder: Path) -> None:
+    """Replaces an earlier simulation in the folder, and nothing else."""
+    if not (truth := responses.truth):
+        raise InputError("These responses were not simulated.")
+    rows = (",".join(_CELLS[row]).encode() + b"\r\n" for row in responses.scores)
+    persons = {"person": responses.persons, "ability": truth.abilities}
+    files = {
+        _SETTINGS: record.json_bytes({"format_version": record.FORMAT_VERSION, **truth.settings}),
+        "responses.csv": csv_bytes(pd.DataFrame(columns=responses.items)) + b"".join(rows),
+        "true_items.csv": csv_bytes(pd.DataFrame({"item": responses.items, **truth.items})),
+        "true_persons.csv": csv_bytes(pd.DataFrame(persons)),
+    }
+    taken = [name for name in files if (folder / name).exists()]
+    if taken and _SETTINGS not in taken:
+        raise InputError(
+            f"{folder} has a {taken[0]} that is not from a simulation, and would lose it. "
+            "Choose another folder."
+        )
+    write_files(folder, files)

@@ -1,0 +1,93 @@
+"""Launch fits, watch them, and see whether they can be trusted."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from irt_core.analysis.convergence import verdict
+from irt_core.models.model import Model
+from irt_core.models.presets import DESCRIPTIONS, PRESETS
+from irt_core.store.entries import SavedFit
+from irt_core.store.record import UnreadableError
+from pages.widgets import state
+from pages.widgets.display import plain
+from pages.widgets.fit_details import diagnostics, downloads
+from pages.widgets.jobs import show_jobs
+
+MOST_SEED = 2**31 - 1
+
+
+def choose_models() -> list[Model]:
+    current = state.current_model()
+    choices = [(model, DESCRIPTIONS[name]) for name, model in PRESETS.items()]
+    if current not in PRESETS.values():
+        # Edited priors must not pass for a preset.
+        own = (
+            replace(current, name=f"{current.name}, edited") if current.name in PRESETS else current
+        )
+        choices.insert(0, (own, "Your priors, from the Model page"))
+    return [
+        model
+        for model, description in choices
+        if st.checkbox(
+            f"**{plain(model.name)}** · {description}",
+            value=model == current,
+            # A new current model starts the choice afresh.
+            key=f"fit-model:{model.name}:{hash(current)}",
+            persist_state="session",
+        )
+    ]
+
+
+def show(saved: SavedFit) -> None:
+    fit = saved.fit
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"#### {plain(saved.name)}", anchors=False, width="content")
+        st.caption(f"Seed {fit.seed} · {fit.seconds:.1f} s · {saved.created:%d %b %Y, %H:%M}")
+        if st.button("See results", key=f"results:{saved.id}", icon=":material/arrow_forward:"):
+            state.show_fit(saved)
+            st.switch_page("pages/results.py")
+    headline, reasons = verdict(fit.diagnostics)
+    message = f"**{headline}** {plain(' '.join(reasons))}"
+    if fit.diagnostics.converged:
+        st.success(message, icon=":material/check_circle:")
+    else:
+        st.warning(message, icon=":material/warning:")
+    if fit.diagnostics.remedies:
+        st.caption(plain(" ".join(fit.diagnostics.remedies)))
+    details = st.expander("Diagnostics and downloads", key=f"details:{saved.id}", on_change="rerun")
+    if details.open:
+        with details:
+            diagnostics(saved)
+            downloads(saved)
+
+
+st.title("Fit", anchor=False)
+responses = state.need_responses()
+st.caption(f"{plain(responses.name)}: {responses.n_persons:,} persons, {responses.n_items:,} items")
+
+with st.container(border=True):
+    models = choose_models()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        seed = st.number_input(
+            "Seed",
+            min_value=0,
+            max_value=MOST_SEED,
+            value=1,
+            key="fit-seed",
+            help="On one computer, the same seed gives the same result.",
+            width=140,
+            persist_state="session",
+        )
+        label = f"Fit {len(models)} models" if len(models) > 1 else "Fit"
+        if st.button(label, key="fit", type="primary", disabled=not models, width=140):
+            state.launch(models, seed)
+
+if show_jobs(state.fit_jobs()):
+    st.caption("Fits carry on if you change page or reload.")
+for saved in state.current_fits():
+    with st.container(border=True):
+        try:
+            show(saved)
+        except UnreadableError as error:
+            st.error(plain(error), icon=":material/error:")
