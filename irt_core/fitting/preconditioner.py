@@ -1,0 +1,76 @@
+"""A linear map from standard normal coordinates to the posterior's, learnt from a short run.
+
+Draws and the gradients at them are used together: for a normal posterior their covariances are
+inverses of each other, so the geometric mean of one and the other's inverse has far less sampling
+noise than the draws' covariance alone, and a hundred draws are enough.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from irt_core.models.priors import Vector
+
+# Pulls both covariances toward the identity, where the run was too short to tell.
+_SHRINKAGE = 0.3
+# Directions whose variance is off by less than this factor are not worth their cost.
+_CUTOFF = 1.6
+_MAX_DIRECTIONS = 24
+
+
+@dataclass(frozen=True)
+class Preconditioner:
+    """x = centre + scale · (z + directions · stretch · directionsᵀ z)."""
+
+    centre: Vector
+    scale: Vector
+    directions: Vector  # orthonormal columns
+    stretch: Vector
+
+    @classmethod
+    def diagonal(cls, centre: Vector, scale: Vector) -> "Preconditioner":
+        return cls(centre, scale, np.zeros((len(centre), 0)), np.zeros(0))
+
+    def stan_data(self) -> dict[str, Any]:
+        return {
+            "n_free": len(self.centre),
+            "n_directions": len(self.stretch),
+            "centre": self.centre,
+            "scale": self.scale,
+            "directions": self.scale[:, None] * self.directions,
+            "stretches": self.stretch[:, None] * self.directions.T,
+        }
+
+    def refined(self, z: Vector, gradient: Vector) -> "Preconditioner":
+        """From (draw, coordinate) arrays that were sampled under this preconditioner."""
+        x = self.centre + self.scale * self._stretched(z, self.stretch)
+        gradient = self._stretched(gradient, 1 / (1 + self.stretch) - 1) / self.scale
+        if len(np.unique(z[:, 0])) < 10:  # a chain that hardly moved teaches nothing
+            return self
+        centre, scale = x.mean(axis=0), np.sqrt(x.std(axis=0) / gradient.std(axis=0))
+        x, gradient = (x - centre) / scale, (gradient - gradient.mean(axis=0)) * scale
+
+        basis = np.linalg.qr(np.vstack([x, gradient]).T)[0]
+        of_draws, of_gradients = (_covariance(values @ basis) for values in (x, gradient))
+        root = _matrix_function(of_gradients, np.sqrt)
+        inverse_root = np.linalg.inv(root)
+        mean = inverse_root @ _matrix_function(root @ of_draws @ root, np.sqrt) @ inverse_root
+        variances, directions = np.linalg.eigh(mean)
+        oddness = np.abs(np.log(variances))
+        kept = np.argsort(-oddness)[: min(np.sum(oddness > np.log(_CUTOFF)), _MAX_DIRECTIONS)]
+        stretch = np.sqrt(variances[kept]) - 1
+        return Preconditioner(centre, scale, basis @ directions[:, kept], stretch)
+
+    def _stretched(self, values: Vector, stretch: Vector) -> Vector:
+        return values + (values @ self.directions * stretch) @ self.directions.T
+
+
+def _covariance(centred: Vector) -> Vector:
+    return centred.T @ centred / len(centred) + _SHRINKAGE * np.eye(centred.shape[1])
+
+
+def _matrix_function(symmetric: Vector, function: Callable[[Vector], Vector]) -> Vector:
+    values, vectors = np.linalg.eigh(symmetric)
+    return vectors * function(values) @ vectors.T

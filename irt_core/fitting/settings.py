@@ -1,0 +1,32 @@
+"""How long to sample, and what counts as converged."""
+
+from dataclasses import dataclass
+
+from irt_core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Sampling:
+    chains: int = 4
+    draws: int = 1000  # per chain, in the first run
+    max_r_hat: float = 1.01
+    min_ess: float = 400  # bulk and tail
+    max_divergent_share: float = 0.0
+    # Sample on, or start again with smaller steps, until the three rules above are met.
+    persist: bool = True
+    score_persons: bool = True
+    # Multiplies the number of ability grid points that the data call for.
+    grid_density: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.chains <= 16:
+            raise InputError("The number of chains must be between 2 and 16.")
+        if not 20 <= self.draws <= 20_000:
+            raise InputError("The number of draws per chain must be between 20 and 20,000.")
+
+
+DEFAULT = Sampling()
+# Studies average over many fits, so each needs less. The R-hat rule is König and Alexandrowicz's.
+STUDY = Sampling(
+    chains=2, draws=400, max_r_hat=1.05, min_ess=100, max_divergent_share=0.01, score_persons=False
+)

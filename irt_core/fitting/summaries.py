@@ -1,0 +1,75 @@
+"""Posterior summaries and ArviZ's convergence measures, as tidy frames."""
+
+import numpy as np
+import pandas as pd
+from arviz_stats.base import array_stats
+from scipy.special import ndtri
+
+from irt_core.fitting.result import HDI_PROBABILITY, Draws
+from irt_core.models.priors import Vector
+
+_BATCH = 128  # parameters at a time, to bound memory on long tests
+_COLUMNS = ["mean", "median", "sd", "hdi_low", "hdi_high", "eti_low", "eti_high", "r_hat", "ess_bulk", "ess_tail"]
+
+
+def summarise(draws: Draws, item_names: tuple[str, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The item table and the population table."""
+    per_item = [name for name, values in draws.items() if values.ndim == 3]
+    shared = [name for name, values in draws.items() if values.ndim == 2]
+    # ArviZ's order of axes is (parameter, chain, draw).
+    stacked = np.concatenate(
+        [np.moveaxis(draws[name], 2, 0) for name in per_item] + [draws[n][None] for n in shared]
+    )
+    table = np.vstack([describe(stacked[i : i + _BATCH]) for i in range(0, len(stacked), _BATCH)])
+    items, population = (
+        pd.DataFrame(part, columns=_COLUMNS)
+        for part in np.split(table, [len(per_item) * len(item_names)])
+    )
+    items.insert(0, "parameter", np.repeat(per_item, len(item_names)))
+    items.insert(0, "item", item_names * len(per_item))
+    population.insert(0, "parameter", pd.Series(shared, dtype="str"))
+    return items, population
+
+
+def describe(values: Vector) -> Vector:
+    """One row of _COLUMNS for each of (parameter, chain, draw)."""
+    flat = values.reshape(len(values), -1)
+    tail = (1 - HDI_PROBABILITY) / 2
+    median, low, high, bottom, top = np.quantile(
+        np.sort(flat, axis=1), [0.5, tail, 1 - tail, 0.05, 0.95], axis=1
+    )[..., None, None]
+    # ArviZ's rank methods are its plain ones on these transforms. Making the transforms for all
+    # parameters at once, and only once, halves the time.
+    bulk = _normal_scores(values)
+    r_hats = (
+        array_stats.rhat(x, method="split") for x in (bulk, _normal_scores(abs(values - median)))
+    )
+    tails = (array_stats.ess(values <= cut, method="mean") for cut in (bottom, top))
+    return np.column_stack(
+        [
+            flat.mean(axis=1),
+            median.ravel(),
+            flat.std(axis=1, ddof=1),
+            array_stats.hdi(values, HDI_PROBABILITY, axis=(-2, -1)),
+            low.ravel(),
+            high.ravel(),
+            np.maximum(*r_hats),
+            array_stats.ess(bulk, method="mean"),
+            np.minimum(*tails),
+        ]
+    )
+
+
+def _normal_scores(values: Vector) -> Vector:
+    """Blom's scores of the ranks over all chains; ties share their average rank."""
+    flat = values.reshape(len(values), -1)
+    size, order = flat.shape[1], np.argsort(flat, axis=1)
+    ordered = np.take_along_axis(flat, order, axis=1)
+    is_first = np.ones(flat.shape, bool)
+    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    starts = np.flatnonzero(is_first)
+    lengths = np.diff(starts, append=flat.size)
+    of_half_ranks = ndtri((np.arange(2 * size) / 2 + 1 - 3 / 8) / (size + 1 / 4))
+    scores = np.repeat(of_half_ranks[2 * (starts % size) + lengths - 1], lengths)
+    np.put_along_axis(ordered, order, scores.reshape(flat.shape), axis=1)
+    return ordered.reshape(values.shape)

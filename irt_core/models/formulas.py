@@ -1,0 +1,35 @@
+"""A model written out in LaTeX."""
+
+from irt_core.models.item_priors import SeparateItems, WishartItems
+from irt_core.models.model import Model
+from irt_core.models.priors import InverseGamma, Prior
+
+_RESPONSE = (
+    r"P(y_{jk} = 1) &= \text{logistic}\big(a_k (\theta_j - b_k)\big)",
+    r"\theta_j &\sim \text{Normal}(0, 1)",
+)
+_POOLING = (
+    r"(\log a_k, b_k) &\sim \text{Normal}_2\big((\mu_a, \mu_b), \Sigma\big)",
+    r"\Sigma &= \begin{pmatrix} \tau_a^2 & \rho \tau_a \tau_b \\"
+    r" \rho \tau_a \tau_b & \tau_b^2 \end{pmatrix}",
+)
+
+
+def latex(model: Model) -> str:
+    prior = model.item_prior
+    lines = [*_RESPONSE]
+    if isinstance(prior, SeparateItems):
+        lines += [_follows(f"{name}_k", part) for name, part in prior.marginals().items()]
+    elif isinstance(prior, WishartItems):
+        scale = rf"\text{{diag}}({prior.scale_a:g}, {prior.scale_b:g})"
+        lines += [*_POOLING, _follows(r"\mu_a", prior.mu_a), _follows(r"\mu_b", prior.mu_b)]
+        lines.append(rf"\Sigma &\sim \text{{inverse-Wishart}}\big({prior.df:g}, {scale}\big)")
+    else:
+        lines += _POOLING
+        lines += [_follows(f"\\{name}", part) for name, part in prior.marginals().items()]
+    return r"\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}"
+
+
+def _follows(symbol: str, prior: Prior) -> str:
+    power = "^2" if isinstance(prior, InverseGamma) else ""
+    return rf"{symbol}{power} &\sim \text{{{prior}}}"

@@ -1,0 +1,5 @@
+// The user header: bodies of the functions that stan/functions/ declares and does not define.
+#pragma once
+
+#include "marginal_2pl.hpp"
+#include "place_items.hpp"

@@ -1,0 +1,247 @@
+// The 2PL's log likelihood with ability integrated out, and its gradient.
+//
+// With logit = a x + d, a pattern's likelihood at ability x is
+//     exp(s x + sum of d over right answers) / product over answered items of (1 + exp(a x + d)),
+// where s is the sum of a over right answers. The denominator is shared by a form (a set of items),
+// and on an even grid exp(s x) is a geometric series, so a pattern needs no exp per grid point.
+// irt_core/models/patterns.py describes the layout of forms, codes and skips.
+#pragma once
+
+#include "autodiff.hpp"
+
+namespace irt {
+
+class Marginal2pl {
+ public:
+  using Ints = std::vector<int>;
+  using Data = Eigen::Ref<const Eigen::VectorXd>;
+
+  Marginal2pl(const double* a, const double* d, double* grad_a, double* grad_d, int n_items,
+              const Data& grid, const Data& log_weight,
+              const std::vector<Ints>& forms, const Ints& form_items, const Ints& codes,
+              const Ints& n_skips, const Ints& skips, const Data& count)
+      : a_(a), d_(d), grad_a_(grad_a), grad_d_(grad_d), n_items_(n_items),
+        width_(grid.size() / LANES), grid_(packs(grid.data())),
+        log_weight_(packs(log_weight.data())), lowest_(grid[0]), spacing_(grid[1] - grid[0]),
+        reach_(std::max(std::abs(grid[0]), std::abs(grid[grid.size() - 1]))), forms_(forms),
+        item_(form_items.data()), code_(codes.data()), n_skips_(n_skips.data()),
+        skip_(skips.data()), count_(count.data()), any_skips_(!skips.empty()) {}
+
+  // Leaves out the sum of d over right answers, which needs no integral.
+  IRT_INLINE double run() {
+    tabulate_items();
+    double log_likelihood = 0;
+    for (const Ints& form : forms_) log_likelihood += integrate_form(form[0], form[1], form[2]);
+    for (int k = 0; k < n_items_; ++k) {
+      Pack right = splat(0), moment = splat(0);
+      for (int q = 0; q < width_; ++q) {
+        const Pack expected = takers_[k * width_ + q] * chance_[k * width_ + q];
+        right += expected;
+        moment += expected * grid_[q];
+      }
+      grad_d_[k] -= total(right);
+      grad_a_[k] -= total(moment);
+    }
+    return log_likelihood;
+  }
+
+ private:
+  static constexpr int BATCH = 64;
+  // The series is used while its terms span less than e^600, safely inside a double's range.
+  static constexpr double SPAN = 600;
+
+  IRT_INLINE void tabulate_items() {
+    for (int k = 0; k < n_items_; ++k) {
+      for (int q = 0; q < width_; ++q) {
+        const Pack logit = a_[k] * grid_[q] + d_[k];
+        const Pack small = exp(smaller(logit, -logit)), sum = 1 + small;
+        softplus_[k * width_ + q] = larger(logit, splat(0)) + log(sum);
+        chance_[k * width_ + q] = (logit > 0 ? splat(1) : small) / sum;
+        if (any_skips_) denominator_[k * width_ + q] = logit > 0 ? sum / small : sum;
+      }
+      peak_[k] = std::max(softplus_[k * width_][0], softplus_[(k + 1) * width_ - 1][LANES - 1]);
+    }
+  }
+
+  IRT_INLINE double integrate_form(int n_items, int n_patterns, int bits) {
+    const int n_codes = (n_items + bits - 1) / bits;
+    // The form's shared factor is tilted to the middle of the range of s, to halve the span.
+    double middle = 0;
+    for (int q = 0; q < width_; ++q) log_shared_[q] = log_weight_[q];
+    for (int i = 0; i < n_items; ++i) {
+      middle += a_[item_[i]] / 2;
+      for (int q = 0; q < width_; ++q) log_shared_[q] -= softplus_[item_[i] * width_ + q];
+    }
+    for (int q = 0; q < width_; ++q) log_shared_[q] += middle * grid_[q];
+    const double top = largest(log_shared_, width_);
+    for (int q = 0; q < width_; ++q) {
+      log_shared_[q] -= top;
+      shared_[q] = exp(log_shared_[q]);
+      form_takers_[q] = splat(0);
+    }
+    tabulate_codes(n_items, bits);
+
+    double log_likelihood = 0;
+    for (int done = 0; done < n_patterns; done += BATCH)
+      log_likelihood += integrate_batch(std::min(BATCH, n_patterns - done), n_codes, middle, top);
+
+    collect_codes(n_items, bits);
+    for (int i = 0; i < n_items; ++i)
+      for (int q = 0; q < width_; ++q) takers_[item_[i] * width_ + q] += form_takers_[q];
+    item_ += n_items;
+    return log_likelihood;
+  }
+
+  // A code stands for the answers to a few items; its entry is their share of s.
+  IRT_INLINE void tabulate_codes(int n_items, int bits) {
+    for (int first = 0; first < n_items; first += bits) {
+      double* slope = code_slope_ + ((first / bits) << bits);
+      const int used = std::min(bits, n_items - first);
+      slope[0] = 0;
+      for (int bit = 0; bit < used; ++bit) {
+        const double a = a_[item_[first + bit]];
+        for (int c = 0; c < 1 << bit; ++c) slope[(1 << bit) + c] = slope[c] + a;
+      }
+    }
+  }
+
+  // The reverse of tabulate_codes. It leaves the table at zero for the next form.
+  IRT_INLINE void collect_codes(int n_items, int bits) {
+    for (int first = 0; first < n_items; first += bits) {
+      double* gradient = code_gradient_ + ((first / bits) << bits);
+      for (int bit = std::min(bits, n_items - first) - 1; bit >= 0; --bit) {
+        double sum = 0;
+        for (int c = 0; c < 1 << bit; ++c) {
+          const double part = gradient[(1 << bit) + c];
+          gradient[(1 << bit) + c] = 0;
+          gradient[c] += part;
+          sum += part;
+        }
+        grad_a_[item_[first + bit]] += sum;
+      }
+      gradient[0] = 0;
+    }
+  }
+
+  IRT_INLINE double integrate_batch(int size, int n_codes, double middle, double top) {
+    alignas(32) double tilt[BATCH] = {}, start[BATCH], ratio[BATCH], integral[BATCH];
+    for (int j = 0; j < size; ++j) {
+      double s = -middle;
+      for (int c = 0; c < n_codes; ++c) s += code_slope_[code_[j * n_codes + c]];
+      tilt[j] = s;
+    }
+    for (int p = 0; p < whole_packs(size); ++p) {
+      packs(start)[p] = exp(packs(tilt)[p] * lowest_);
+      packs(ratio)[p] = exp(packs(tilt)[p] * spacing_);
+      packs(integral)[p] = splat(1);
+    }
+
+    const int width = width_;
+    Pack* const posterior = posterior_;
+    double log_likelihood = 0;
+    for (int j = 0; j < size; ++j) {
+      const int n_skips = n_skips_[j];
+      double span = 2 * reach_ * std::abs(tilt[j]), offset = top;
+      for (int i = 0; i < n_skips; ++i) span += peak_[skip_[i]];
+      if (span < SPAN)
+        by_series(start[j], ratio[j], n_skips);
+      else
+        offset += by_logarithms(tilt[j], n_skips);
+
+      Pack mass = splat(0), moment = splat(0);
+      for (int q = 0; q < width; ++q) {
+        mass += posterior[q];
+        moment += posterior[q] * grid_[q];
+      }
+      integral[j] = total(mass);
+      const double scale = count_[j] / integral[j], mean = scale * total(moment);
+      for (int q = 0; q < width; ++q) form_takers_[q] += scale * posterior[q];
+      for (int i = 0; i < n_skips; ++i) {
+        Pack* takers = takers_ + skip_[i] * width;
+        for (int q = 0; q < width; ++q) takers[q] -= scale * posterior[q];
+      }
+      for (int c = 0; c < n_codes; ++c) code_gradient_[code_[c]] += mean;
+      log_likelihood += count_[j] * offset;
+      code_ += n_codes;
+      skip_ += n_skips;
+    }
+
+    for (int p = 0; p < whole_packs(size); ++p) packs(integral)[p] = log(packs(integral)[p]);
+    for (int j = 0; j < size; ++j) log_likelihood += count_[j] * integral[j];
+    count_ += size;
+    n_skips_ += size;
+    return log_likelihood;
+  }
+
+  IRT_INLINE void by_series(double start, double ratio, int n_skips) {
+    const int width = width_;
+    Pack* const posterior = posterior_;
+    const double square = ratio * ratio;
+    Pack term = start * Pack{1, ratio, square, square * ratio};
+    for (int q = 0; q < width; ++q, term *= square * square) posterior[q] = term * shared_[q];
+    for (int i = 0; i < n_skips; ++i) {
+      const Pack* denominator = denominator_ + skip_[i] * width;
+      for (int q = 0; q < width; ++q) posterior[q] *= denominator[q];
+    }
+  }
+
+  // For long tests and steep items. Returns the logarithm of the factor that it took out.
+  IRT_INLINE double by_logarithms(double tilt, int n_skips) {
+    for (int q = 0; q < width_; ++q) posterior_[q] = log_shared_[q] + tilt * grid_[q];
+    for (int i = 0; i < n_skips; ++i)
+      for (int q = 0; q < width_; ++q) posterior_[q] += softplus_[skip_[i] * width_ + q];
+    const double top = largest(posterior_, width_);
+    for (int q = 0; q < width_; ++q) posterior_[q] = exp(posterior_[q] - top);
+    return top;
+  }
+
+  int code_table_size() const {
+    int size = 0;
+    for (const Ints& form : forms_) size = std::max(size, (form[0] / form[2] + 1) << form[2]);
+    return size;
+  }
+
+  const double *a_, *d_;
+  double *grad_a_, *grad_d_;
+  const int n_items_, width_;
+  const Pack *grid_, *log_weight_;
+  const double lowest_, spacing_, reach_;
+  const std::vector<Ints>& forms_;
+  // These advance through the data as the forms and patterns are done.
+  const int *item_, *code_, *n_skips_, *skip_;
+  const double* count_;
+  const bool any_skips_;
+
+  Scratch scratch_;
+  // Items × grid points. takers_ is the expected number of persons who answered the item there.
+  Pack *const softplus_ = scratch_.row(n_items_ * width_),
+              *const chance_ = scratch_.row(n_items_ * width_),
+              *const takers_ = scratch_.row(n_items_ * width_),
+              *const denominator_ = scratch_.row(any_skips_ ? n_items_ * width_ : 0);
+  Pack *const log_shared_ = scratch_.row(width_), *const shared_ = scratch_.row(width_),
+              *const form_takers_ = scratch_.row(width_), *const posterior_ = scratch_.row(width_);
+  double *const peak_ = scratch_.doubles(n_items_),
+                *const code_slope_ = scratch_.doubles(code_table_size()),
+                *const code_gradient_ = scratch_.doubles(code_table_size());
+};
+
+}  // namespace irt
+
+template <typename A, typename D>
+stan::return_type_t<A, D> marginal_2pl(const A& slopes, const D& intercepts,
+                                       const Eigen::Ref<const Eigen::VectorXd>& grid,
+                                       const Eigen::Ref<const Eigen::VectorXd>& log_weight,
+                                       const std::vector<std::vector<int>>& forms,
+                                       const std::vector<int>& form_items,
+                                       const std::vector<int>& codes,
+                                       const std::vector<int>& n_skips,
+                                       const std::vector<int>& skips,
+                                       const Eigen::Ref<const Eigen::VectorXd>& count,
+                                       std::ostream*) {
+  irt::Operand<stan::plain_type_t<A>> a(slopes);
+  irt::Operand<stan::plain_type_t<D>> d(intercepts);
+  irt::Marginal2pl kernel(a.value.data(), d.value.data(), a.gradient.data(), d.gradient.data(),
+                          a.value.size(), grid, log_weight, forms, form_items, codes, n_skips,
+                          skips, count);
+  return irt::node(irt::run(kernel), a, d);
+}
