@@ -43,12 +43,16 @@ def model_colour(model: Model | str) -> str:
 
 @dataclass(frozen=True)
 class Look:
-    """How one fit is drawn. The legend is escaped, and says if the fit did not converge."""
+    """How one fit is drawn. The name says if it did not converge."""
 
-    legend: str
+    name: str
     colour: str
     symbol: str = "circle"
     dash: str = "solid"
+
+    @property
+    def legend(self) -> str:
+        return label(self.name, 64)
 
 
 def looks(fits: Mapping[str, Fit]) -> dict[str, Look]:
@@ -58,7 +62,7 @@ def looks(fits: Mapping[str, Fit]) -> dict[str, Look]:
         taken = {look.colour for look in found.values()}
         choices = (model_colour(fit.model), *_OTHER_COLOURS)
         found[name] = Look(
-            label(name) + ("" if fit.diagnostics.converged else " ⚠ not converged"),
+            name + ("" if fit.diagnostics.converged else " ⚠ not converged"),
             next((colour for colour in choices if colour not in taken), choices[0]),
             _SYMBOLS[place % len(_SYMBOLS)],
             _DASHES[place % len(_DASHES)],
@@ -99,7 +103,50 @@ def figure(
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "hovermode": "closest",
         "hoverlabel": {"namelength": -1},
-        "xaxis": axis(x, **layout.pop("xaxis", {})),
-        "yaxis": axis(y, **layout.pop("yaxis", {})),
+        "xaxis": axis(x) | layout.pop("xaxis", {}),
+        "yaxis": axis(y) | layout.pop("yaxis", {}),
     }
     return go.Figure(list(traces), common | layout)
+
+
+def panels(
+    titles: Sequence[str | None],
+    x: Sequence[dict[str, Any]],
+    y: Sequence[dict[str, Any]],
+    *,
+    columns: int,
+    row_height: int,
+    row_gap: int = 50,
+    column_gap: float = 0.03,
+) -> dict[str, Any]:
+    """The layout of a grid of panels, given each one's axes. `panel` sends a trace to one.
+
+    make_subplots does the same, but takes several times as long as the rest of a redraw.
+    """
+    rows = -(-len(titles) // columns)
+    inner = rows * row_height + (rows - 1) * row_gap
+    width = (1 - (columns - 1) * column_gap) / columns
+    layout: dict[str, Any] = {
+        "height": inner + 120,
+        "margin": {"l": 10, "r": 10, "t": 64, "b": 56},
+        "legend": {"orientation": "h", "x": 0, "y": 1 + 26 / inner, "yanchor": "bottom"},
+        "annotations": [],
+    }
+    for place, title in enumerate(titles):
+        row, column = divmod(place, columns)
+        left, top = column * (width + column_gap), 1 - row * (row_height + row_gap) / inner
+        on = panel(place)
+        across = {"domain": [left, min(left + width, 1)], "anchor": on["yaxis"]}
+        up = {"domain": [max(top - row_height / inner, 0), top], "anchor": on["xaxis"]}
+        layout["xaxis" + on["xaxis"][1:]] = x[place] | across
+        layout["yaxis" + on["yaxis"][1:]] = y[place] | up
+        if title:
+            at = {"x": left + width / 2, "y": top, "xref": "paper", "yref": "paper"}
+            anchors = {"xanchor": "center", "yanchor": "bottom", "showarrow": False}
+            layout["annotations"].append(at | anchors | {"text": f"<b>{title}</b>"})
+    return layout
+
+
+def panel(place: int) -> Trace:
+    number = place + 1 if place else ""
+    return {"xaxis": f"x{number}", "yaxis": f"y{number}"}

@@ -1,0 +1,80 @@
+"""Curves over ability: the posterior median, with a pointwise equal-tailed band."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from irt_core.analysis.items import median_items
+from irt_core.errors import InputError
+from irt_core.fitting.result import HDI_PROBABILITY, Fit
+from irt_core.models.priors import Vector
+from irt_core.models.response import information, probability
+
+ABILITIES = np.linspace(-4, 4, 65)
+_DRAWS = 400
+_ITEMS_AT_ONCE = 10
+
+Curve = Callable[[Mapping[str, Vector], Vector], Vector]
+
+
+def item_curves(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
+    """item, ability, median, low, high: the chance of a right answer."""
+    return _per_item(fit, items, probability)
+
+
+def item_information(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
+    """item, ability, median, low, high."""
+    return _per_item(fit, items, information)
+
+
+def expected_score(fit: Fit) -> pd.DataFrame:
+    """The test characteristic curve: ability, median, low, high."""
+    return pd.DataFrame({"ability": ABILITIES} | _band(_summed(fit, probability)))
+
+
+def total_information(fit: Fit) -> pd.DataFrame:
+    """The information of the whole test: ability, median, low, high."""
+    return pd.DataFrame({"ability": ABILITIES} | _band(_summed(fit, information)))
+
+
+def standard_error(total: pd.DataFrame) -> pd.DataFrame:
+    """1 / √information, from `total_information`. Quantiles carry over, with the ends swapped."""
+    errors = total[["median", "high", "low"]].pow(-0.5).set_axis(["median", "low", "high"], axis=1)
+    return total[["ability"]].join(errors)
+
+
+def most_informative(fit: Fit, at_most: int) -> pd.DataFrame:
+    """item, ability, information at the median estimates, for the items with the highest peaks."""
+    curves = information(median_items(fit), ABILITIES)
+    best = np.argsort(-curves.max(axis=1), kind="stable")[:at_most]
+    names = [fit.responses.items[k] for k in best]
+    return _long(names, {"information": curves[best]})
+
+
+def _per_item(fit: Fit, items: Sequence[str], curve: Curve) -> pd.DataFrame:
+    places = pd.Index(fit.responses.items).get_indexer(list(items))
+    if (places < 0).any():
+        raise InputError(f"No item is named {items[int(places.argmin())]!r}.")
+    draws = {name: values[:, places] for name, values in fit.item_draws(_DRAWS).items()}
+    return _long(items, _band(curve(draws, ABILITIES)))
+
+
+def _summed(fit: Fit, curve: Curve) -> Vector:
+    """(draw, point). Items that nobody answered are no part of the test as it was taken."""
+    draws = fit.item_draws(_DRAWS)
+    used = np.flatnonzero(fit.responses.answered.any(axis=0))
+    chunks = np.split(used, range(_ITEMS_AT_ONCE, len(used), _ITEMS_AT_ONCE))
+    parts = ({name: values[:, chunk] for name, values in draws.items()} for chunk in chunks)
+    return np.sum([curve(part, ABILITIES).sum(axis=1) for part in parts], axis=0)
+
+
+def _band(draws: Vector) -> dict[str, Vector]:
+    tail = (1 - HDI_PROBABILITY) / 2
+    median, low, high = np.quantile(draws, [0.5, tail, 1 - tail], axis=0)
+    return {"median": median, "low": low, "high": high}
+
+
+def _long(items: Sequence[str], columns: dict[str, Vector]) -> pd.DataFrame:
+    index = pd.MultiIndex.from_product([items, ABILITIES], names=["item", "ability"])
+    return pd.DataFrame({name: x.ravel() for name, x in columns.items()}, index).reset_index()

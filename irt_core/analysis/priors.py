@@ -1,0 +1,40 @@
+"""What a model expects before it has seen any data."""
+
+import numpy as np
+import pandas as pd
+
+from irt_core.models.item_priors import sample_items
+from irt_core.models.model import Model
+from irt_core.models.priors import Prior
+from irt_core.models.response import probability
+
+_POINTS = 200
+_FARTHEST = 100.0  # vague priors have quantiles beyond what a float holds
+_ABILITIES = np.linspace(-4, 4, 161)
+
+
+def prior_density(prior: Prior) -> pd.DataFrame:
+    """value, density, central (inside the middle half). A long tail is cut short."""
+    with np.errstate(all="ignore"):
+        shares = [0, 0.001, 0.25, 0.75, 0.999, 1]
+        floor, low, lower, upper, high, ceiling = prior.quantile(shares)
+        start = floor if np.isfinite(floor) else low
+        stop = ceiling if np.isfinite(ceiling) else np.fmin(high, upper + 3 * (upper - lower))
+        edges = np.linspace(*np.clip([start, stop], -_FARTHEST, _FARTHEST), _POINTS + 1)
+        values = (edges[:-1] + edges[1:]) / 2
+        density = prior.density(values)
+    central = (values >= lower) & (values <= upper)
+    return pd.DataFrame({"value": values, "density": density, "central": central})
+
+
+def implied_curves(model: Model, n_items: int = 40) -> pd.DataFrame:
+    """item, ability, probability, for items drawn from the prior, each from its own population.
+
+    The seed is fixed, so that the same items move as a prior is edited.
+    """
+    rng = np.random.default_rng(2)
+    with np.errstate(all="ignore"):
+        items = sample_items(model.item_prior.sample_population(n_items, rng), 1, rng)
+        curves = probability(items, _ABILITIES)
+    index = pd.MultiIndex.from_product([range(n_items), _ABILITIES], names=["item", "ability"])
+    return pd.DataFrame({"probability": curves.ravel()}, index).reset_index()

@@ -1,0 +1,103 @@
+"""What partial pooling did: the same data, fitted without it and with it."""
+
+import numpy as np
+import pandas as pd
+
+from irt_core.analysis.items import item_estimates
+from irt_core.analysis.names import noun
+from irt_core.analysis.recovery import against_truth
+from irt_core.errors import InputError
+from irt_core.fitting.result import Fit
+
+# Two runs of one model differ by a few per cent in their intervals, through sampling noise alone.
+_NOTICEABLE = 0.03
+
+
+def shrinkage(unpooled: Fit, pooled: Fit) -> pd.DataFrame:
+    """One row per item and parameter.
+
+    unpooled and pooled are medians, and narrowing is the share of the unpooled HDI's width that
+    pooling removed. Simulated data add truth, each fit's absolute error and whether its HDI covered
+    the truth, and closer.
+    """
+    if unpooled.responses.fingerprint != pooled.responses.fingerprint:
+        raise InputError("These two fits are of different data, so they cannot be compared.")
+    if unpooled.model.pooled or not pooled.model.pooled:
+        raise InputError(
+            "Shrinkage compares a fit without pooling to a fit with it, in that order."
+        )
+    rows = _side(unpooled, "unpooled").merge(_side(pooled, "pooled"))
+    rows["shift"] = rows["pooled"] - rows["unpooled"]
+    rows["narrowing"] = 1 - rows["pooled_width"] / rows["unpooled_width"]
+    first = ["item", "parameter", "unpooled", "pooled", "shift", "unpooled_width", "pooled_width"]
+    first.append("narrowing")
+    if "pooled_error" in rows and "unpooled_error" in rows:
+        rows["closer"] = rows["pooled_error"] < rows["unpooled_error"]
+        first += ["truth", "closer", "unpooled_error", "pooled_error"]
+        first += ["unpooled_covered", "pooled_covered"]
+    return rows[[*first, "rests_on_prior"]]
+
+
+def _side(fit: Fit, side: str) -> pd.DataFrame:
+    rows = item_estimates(fit).rename(columns={"median": side, "hdi_width": f"{side}_width"})
+    rows = rows[["item", "parameter", "rests_on_prior", side, f"{side}_width"]]
+    if fit.responses.truth is None:
+        return rows
+    known = against_truth(fit).rename(columns={"name": "item", "covered": f"{side}_covered"})
+    known[f"{side}_error"] = known["error"].abs()
+    return rows.merge(known[["item", "parameter", "truth", f"{side}_error", f"{side}_covered"]])
+
+
+def shrinkage_summary(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row per parameter of `shrinkage`'s frame. The narrowing is that of the median item."""
+    return pd.DataFrame(
+        [
+            {"parameter": parameter} | _summary(items)
+            for parameter, items in rows.groupby("parameter", sort=False)
+        ]
+    )
+
+
+def _summary(items: pd.DataFrame) -> dict[str, float]:
+    sides = ("unpooled", "pooled")
+    found = {
+        "items": len(items),
+        "narrower": int((items["narrowing"] > 0).sum()),
+        "narrowing": items["narrowing"].median(),
+    }
+    found |= {f"{side}_spread": items[side].std() for side in sides}
+    if "truth" in items:
+        found["closer"] = int(items["closer"].sum())
+        found |= {f"{side}_rmse": np.sqrt((items[f"{side}_error"] ** 2).mean()) for side in sides}
+        found |= {f"{side}_coverage": items[f"{side}_covered"].mean() for side in sides}
+    return found
+
+
+def headlines(summary: pd.DataFrame) -> dict[str, list[str]]:
+    """For each parameter, a headline and then its details, in words that need no statistics."""
+    return {row["parameter"]: _sentences(row) for _, row in summary.iterrows()}
+
+
+def _sentences(row: pd.Series) -> list[str]:
+    width = _change(1, 1 - row["narrowing"], "narrower", "wider")
+    spread = _change(row["unpooled_spread"], row["pooled_spread"], "less", "more")
+    sentences = [
+        f"{noun(row['parameter']).capitalize()}: margins of error are "
+        f"{width or 'about as wide'} with pooling",
+        f"That is for the typical item; {row['narrower']} of {row['items']} narrowed.",
+        f"The estimates are {spread or 'about as'} spread out.",
+    ]
+    if "closer" in row:
+        error = _change(row["unpooled_rmse"], row["pooled_rmse"], "smaller", "larger")
+        sentences.append(
+            f"{row['closer']} of {row['items']} ended closer to the truth, "
+            f"and the overall error is {error or 'much the same'}."
+        )
+    return sentences
+
+
+def _change(before: float, after: float, less: str, more: str) -> str | None:
+    """Such as "25% narrower"; None when there is no change to speak of."""
+    if before > 0 and abs(share := after / before - 1) >= _NOTICEABLE:
+        return f"{abs(share):.0%} {less if share < 0 else more}"
+    return None

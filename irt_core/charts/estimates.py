@@ -1,0 +1,131 @@
+"""Item estimates: forest plots, interval widths, and estimate against truth."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from irt_core.analysis.names import title
+from irt_core.analysis.persons import evenly_spaced
+from irt_core.charts.marks import (
+    HDI,
+    Series,
+    entry,
+    intervals,
+    item_labels,
+    points,
+    reference,
+    small,
+)
+from irt_core.charts.style import axis, faded, figure, label, panel, panels
+
+_MOST_POINTS = 1_000  # per panel, shared between the fits
+
+
+def forest(estimates: Series, items: Sequence[str]) -> go.Figure:
+    """The given items from top to bottom, with a panel for each parameter."""
+    names = _parameters(estimates)
+    rows = {item: row for row, item in enumerate(items)}
+    traces = []
+    for number, (look, frame) in enumerate(estimates.items()):
+        offset = 0.7 * (number - (len(estimates) - 1) / 2) / len(estimates)
+        shown = frame[frame["item"].isin(items)]
+        for place, (name, part) in enumerate(shown.groupby("parameter", sort=False)):
+            y, ends = part["item"].map(rows) + offset, part[["hdi_low", "hdi_high"]].to_numpy()
+            hover = {
+                "text": item_labels(part),
+                "customdata": small(ends),
+                "hovertemplate": "%{text}: %{x:.2f} (%{customdata[0]:.2f} to %{customdata[1]:.2f})",
+            }
+            drawn = (
+                intervals(look, ends.T, (y, y)),
+                points(look, part["median"], y, not place) | hover,
+            )
+            traces += [trace | panel(names.index(name)) for trace in drawn]
+    named = next(iter(estimates.values())).drop_duplicates("item").set_index("item", drop=False)
+    ticks = {
+        "tickvals": list(rows.values()),
+        "ticktext": item_labels(named.loc[list(items)], 28),
+        "range": [len(items) - 0.4, -0.6],
+    }
+    x = [axis(f"{title(name)}: median and {HDI}", showgrid=True) for name in names]
+    y = [axis(None if n else "Item", **ticks, showticklabels=not n) for n in range(len(names))]
+    height = max(len(items) * (12 + 7 * len(estimates)), 120)
+    layout = panels([title(name) for name in names], x, y, columns=len(names), row_height=height)
+    return figure(traces, **layout, showlegend=True)
+
+
+def widths_by_model(estimates: Series) -> go.Figure:
+    """A box of the items' HDI widths for each fit, with a panel for each parameter."""
+    names = _parameters(estimates)
+    traces = []
+    for row, (look, frame) in enumerate(estimates.items()):
+        for place, (name, part) in enumerate(frame.groupby("parameter", sort=False)):
+            few = len(part) * len(estimates) <= _MOST_POINTS
+            box = {
+                "type": "box",
+                "x": small(part["hdi_width"]),
+                "y0": row,
+                "orientation": "h",
+                "text": item_labels(part) if few else None,
+                "boxpoints": "all" if few else "outliers",
+                "pointpos": 0,
+                "jitter": 0.6,
+                "width": 0.6,
+                "marker": {"color": look.colour, "symbol": look.symbol, "size": 5, "opacity": 0.7},
+                "line": {"color": look.colour, "width": 1.5},
+                "fillcolor": faded(look.colour, 0.15),
+                "hoverinfo": "x+text",
+                "xhoverformat": ".2f",
+            }
+            traces.append(box | entry(look, not place) | panel(names.index(name)))
+    ticks = {
+        "tickvals": list(range(len(estimates))),
+        "ticktext": [label(look.name, 48) for look in estimates],
+        "range": [len(estimates) - 0.5, -0.5],
+        "showgrid": False,
+    }
+    x = [axis(f"Width of the {HDI}", rangemode="tozero", showgrid=True) for _ in names]
+    y = [axis(None if n else "Fit", **ticks, showticklabels=not n) for n in range(len(names))]
+    height = max(70 * len(estimates), 160)
+    layout = panels([title(name) for name in names], x, y, columns=len(names), row_height=height)
+    return figure(traces, **layout, showlegend=True)
+
+
+def truth_plot(compared: Series) -> go.Figure:
+    """Estimate and interval against truth, with a panel for each parameter."""
+    names = _parameters(compared)
+    traces = []
+    for place, name in enumerate(names):
+        drawn, limits = [], []
+        for look, frame in compared.items():
+            part = frame[frame["parameter"] == name]
+            part = part.iloc[evenly_spaced(len(part), _MOST_POINTS // len(compared))]
+            truth, many = part["truth"], len(part) > 100
+            hover = {
+                "text": [label(text, 40) for text in part["name"]],
+                "hovertemplate": "%{text}: true %{x:.2f}, estimated %{y:.2f}",
+            }
+            ends, colour = (
+                (part["hdi_low"], part["hdi_high"]),
+                faded(look.colour, 0.15 if many else 0.4),
+            )
+            drawn.append(intervals(look, (truth, truth), ends, color=colour, width=1))
+            drawn.append(
+                points(look, truth, part["estimate"], not place, size=4 if many else 7) | hover
+            )
+            limits += [truth.min(), truth.max()]
+        diagonal = [np.nanmin(limits), np.nanmax(limits)]
+        drawn.append(reference(diagonal, diagonal, "Estimate equals truth", not place))
+        traces += [trace | panel(place) for trace in drawn]
+    x = [axis("True value") for _ in names]
+    y = [axis(None if n else f"Estimate and {HDI}") for n in range(len(names))]
+    titles = [title(name) for name in names]
+    return figure(
+        traces, **panels(titles, x, y, columns=len(names), row_height=280, column_gap=0.05)
+    )
+
+
+def _parameters(series: Series) -> list[str]:
+    return list(pd.concat([frame["parameter"] for frame in series.values()]).unique())

@@ -1,0 +1,82 @@
+"""The traces that several charts are made of."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from irt_core.charts.style import GREY, Look, Trace, faded, label
+from irt_core.fitting.result import HDI_PROBABILITY
+
+# The same kind of frame for each fit in a chart.
+Series = Mapping[Look, pd.DataFrame]
+
+HDI = f"{HDI_PROBABILITY:.0%} HDI"
+ON_PRIOR = "†"
+
+
+def small(values: ArrayLike) -> np.ndarray:
+    """Single precision is ample on a screen, and halves what is sent to it."""
+    return np.asarray(values, dtype=np.float32)
+
+
+def entry(look: Look, listed: bool = True) -> Trace:
+    """A fit's traces share one entry in the legend, which hides and shows them together."""
+    return {"name": look.legend, "legendgroup": look.legend, "showlegend": listed}
+
+
+def item_label(item: str, on_prior: object = False, at_most: int = 40) -> str:
+    return label(item, at_most) + (f" {ON_PRIOR}" if on_prior else "")
+
+
+def item_labels(rows: pd.DataFrame, at_most: int = 40) -> list[str]:
+    pairs = zip(rows["item"], rows["rests_on_prior"], strict=True)
+    return [item_label(item, reason, at_most) for item, reason in pairs]
+
+
+def band(look: Look, curve: pd.DataFrame, listed: bool = True) -> list[Trace]:
+    """A curve's median in its band, from ability, median, low and high."""
+    x, median, low, high = (small(curve[name]) for name in ("ability", "median", "low", "high"))
+    area = {
+        "x": np.concatenate([x, x[::-1]]),
+        "y": np.concatenate([high, low[::-1]]),
+        "mode": "none",
+        "fill": "toself",
+        "fillcolor": faded(look.colour, 0.2),
+        "hoverinfo": "skip",
+    }
+    line = {
+        "x": x,
+        "y": median,
+        "customdata": np.column_stack([low, high]),
+        "mode": "lines",
+        "line": {"color": look.colour, "dash": look.dash, "width": 2.5},
+        "hovertemplate": "At ability %{x:.2f}: %{y:.2f} "
+        "(%{customdata[0]:.2f} to %{customdata[1]:.2f})",
+    }
+    return [area | entry(look, False), line | entry(look, listed)]
+
+
+def points(look: Look, x: ArrayLike, y: ArrayLike, listed: bool = True, **marker: Any) -> Trace:
+    marker = {"color": look.colour, "symbol": look.symbol, "size": 8} | marker
+    return {"x": small(x), "y": small(y), "mode": "markers", "marker": marker} | entry(look, listed)
+
+
+def segments(*ends: ArrayLike) -> np.ndarray:
+    """Coordinates of many separate lines for one trace: each line's ends, and then a gap."""
+    columns = np.broadcast_arrays(*(small(end) for end in ends), np.float32("nan"))
+    return np.column_stack(columns).ravel()
+
+
+def intervals(look: Look, x: Iterable[ArrayLike], y: Iterable[ArrayLike], **line: Any) -> Trace:
+    """Lines from (x[0], y[0]) to (x[1], y[1]) in a fit's colour."""
+    style = {"mode": "lines", "line": {"color": look.colour} | line, "hoverinfo": "skip"}
+    return {"x": segments(*x), "y": segments(*y)} | style | entry(look, False)
+
+
+def reference(x: ArrayLike, y: ArrayLike, name: str, listed: bool = True) -> Trace:
+    line = {"color": GREY, "dash": "dash", "width": 1.5}
+    style = {"mode": "lines", "line": line, "hoverinfo": "skip"}
+    return {"x": x, "y": y, "name": name, "legendgroup": name, "showlegend": listed} | style

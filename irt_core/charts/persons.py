@@ -1,0 +1,65 @@
+"""Person scores, alone and against the items."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from irt_core.charts.marks import HDI, entry, intervals, item_labels, points, small
+from irt_core.charts.style import GREY, Look, axis, faded, figure, label, panel, panels
+
+_MOST_NAMED = 7  # items side by side at one level
+
+
+def score_plot(look: Look, ranked: pd.DataFrame) -> go.Figure:
+    x, ends = ranked["percentile"], ranked[["hdi_low", "hdi_high"]].to_numpy()
+    hover = {
+        "text": [label(person, 40) for person in ranked["person"]],
+        "customdata": small(ends),
+        "hovertemplate": "%{text}: %{y:.2f} (%{customdata[0]:.2f} to %{customdata[1]:.2f})",
+    }
+    traces = [
+        intervals(look, (x, x), ends.T, color=faded(look.colour, 0.4), width=1.5),
+        points(look, x, ranked["mean"], size=5) | hover,
+    ]
+    return figure(
+        traces,
+        "Persons, from lowest to highest score (percentile)",
+        f"Ability: mean and {HDI}",
+        xaxis={"range": [-1, 101]},
+        height=340,
+        showlegend=True,
+    )
+
+
+def wright_plot(look: Look, persons: pd.DataFrame, items: pd.DataFrame) -> go.Figure:
+    """Persons to the left and items to the right of one scale."""
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": persons["persons"],
+        "y": persons["level"],
+        "marker": {"color": faded(GREY, 0.7)},
+        "name": "Persons",
+        "hovertemplate": "%{x:,} persons near %{y:.2f}<extra></extra>",
+    }
+    slots = int(items["slot"].max()) + 1
+    dots = points(look, items["slot"], items["level"], size=9 if slots < 40 else 5) | {
+        "hovertext": item_labels(items),
+        "customdata": small(items["median"]),
+        "hovertemplate": "%{hovertext}: difficulty %{customdata:.2f}",
+    }
+    if slots <= _MOST_NAMED:
+        slots = max(slots, 4)
+        names = item_labels(items, 72 // slots)
+        dots |= {"mode": "markers+text", "text": names, "textposition": "middle right"}
+    step = persons["level"].diff().iloc[-1]
+    limits = [persons["level"].min() - step, persons["level"].max() + step]
+    x = [
+        axis("Number of persons", autorange="reversed"),
+        axis(
+            "Items of about the same difficulty", range=[-0.03 * slots, slots], showticklabels=False
+        ),
+    ]
+    y = [axis("Ability and difficulty", range=limits), axis(matches="y", showticklabels=False)]
+    layout = panels([None, None], x, y, columns=2, row_height=400)
+    layout["xaxis"]["domain"], layout["xaxis2"]["domain"] = [0, 0.3], [0.3, 1]
+    return figure([bars, dots | entry(look) | panel(1)], **layout, bargap=0.08)

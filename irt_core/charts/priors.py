@@ -1,0 +1,70 @@
+"""Priors: alone, through the items that they imply, and against their posteriors."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from irt_core.analysis.names import title
+from irt_core.charts.marks import Series, entry, small
+from irt_core.charts.style import GREY, Trace, axis, faded, figure, panel, panels
+
+_COLUMNS = 3
+
+
+def prior_plot(density: pd.DataFrame, parameter: str, colour: str) -> go.Figure:
+    central = density[density["central"]]
+    traces = [
+        _curve(central, "density", color=colour, width=0) | _fill(colour, 0.35),
+        _curve(density, "density", color=colour, width=2),
+    ]
+    return figure(
+        traces,
+        title(parameter),
+        "Density",
+        yaxis={"rangemode": "tozero", "showticklabels": False, "showgrid": False},
+        height=150,
+        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+        showlegend=False,
+    )
+
+
+def implied_plot(curves: pd.DataFrame, colour: str) -> go.Figure:
+    wide = curves.pivot(index="item", columns="ability", values="probability")
+    wide[np.nan] = np.nan  # a gap after each item lets one trace hold them all
+    lines = {
+        "x": small(np.tile(wide.columns, len(wide))),
+        "y": small(wide).ravel(),
+        "mode": "lines",
+        "line": {"color": faded(colour, 0.55), "width": 1.3},
+        "hoverinfo": "skip",
+    }
+    yaxis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
+    return figure([lines], "Ability", "Chance of a right answer", yaxis=yaxis, height=320)
+
+
+def prior_posterior_plot(densities: Series) -> go.Figure:
+    """A panel for each population parameter. With several fits, a prior takes its fit's colour."""
+    names = list(pd.concat(densities.values())["parameter"].unique())
+    traces = []
+    for look, frame in densities.items():
+        for place, (name, part) in enumerate(frame.groupby("parameter", sort=False)):
+            posterior = _curve(part, "posterior", color=look.colour, dash=look.dash, width=2.5)
+            colour = look.colour if len(densities) > 1 else GREY
+            prior = _curve(part, "prior", color=colour, dash="dot", width=1.5)
+            on = panel(names.index(name))
+            traces.append(posterior | _fill(look.colour, 0.2) | entry(look, not place) | on)
+            traces.append(prior | entry(look, not place) | {"name": f"Prior of {look.legend}"} | on)
+    x = [axis(title(name)) for name in names]
+    bare = {"rangemode": "tozero", "showticklabels": False, "showgrid": False}
+    y = [axis(None if n % _COLUMNS else "Density", **bare) for n in range(len(names))]
+    layout = panels([None] * len(names), x, y, columns=_COLUMNS, row_height=130, row_gap=70)
+    return figure(traces, **layout)
+
+
+def _curve(frame: pd.DataFrame, column: str, **line: object) -> Trace:
+    xy = {"x": small(frame["value"]), "y": small(frame[column])}
+    return xy | {"mode": "lines", "line": line, "hovertemplate": "%{x:.2f}<extra></extra>"}
+
+
+def _fill(colour: str, opacity: float) -> Trace:
+    return {"fill": "tozeroy", "fillcolor": faded(colour, opacity)}

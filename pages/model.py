@@ -1,0 +1,87 @@
+"""Choose a model, edit its priors, and see what they imply."""
+
+import streamlit as st
+
+from irt_core.analysis.names import title
+from irt_core.analysis.priors import implied_curves, prior_density
+from irt_core.charts.priors import implied_plot, prior_plot
+from irt_core.charts.style import model_colour
+from irt_core.exports import safe_file_name
+from irt_core.models.editing import editable_numbers, editable_priors
+from irt_core.models.formulas import latex
+from irt_core.models.model_file import model_to_json
+from irt_core.models.priors import Prior
+from pages.widgets import model_editor
+from pages.widgets.display import chart, plain, refusals
+from pages.widgets.state import current_model, current_responses, launch
+
+st.title("Model")
+model = current_model()
+colour = model_colour(model)
+
+left, right = st.columns([3, 2], gap="large")
+with left:
+    model_editor.preset_picker(model)
+with right:
+    model_editor.name_input(model)
+    if current_responses() is None:
+        if st.button("Choose data to fit", type="primary", width="stretch"):
+            st.switch_page("pages/data.py")
+    elif st.button("Fit this model", type="primary", width="stretch"):
+        with refusals():
+            launch([model])
+        st.switch_page("pages/fit.py")
+    with st.container(horizontal=True):
+        st.download_button(
+            "Download",
+            model_to_json(model),
+            file_name=f"{safe_file_name(model.name)}.json",
+            mime="application/json",
+            icon=":material/download:",
+            on_click="ignore",
+            width="stretch",
+        )
+        with st.popover("Load", icon=":material/upload:", width="stretch"):
+            model_editor.file_loader()
+model_editor.show_problem()
+
+
+def draw(parameter: str, prior: Prior) -> None:
+    chart(prior_plot(prior_density(prior), parameter, colour), f"Prior of {parameter}")
+
+
+left, right = st.columns([3, 2], gap="large")
+with left:
+    st.subheader("Priors")
+    st.caption("Higher means more plausible before the data; the shading holds the middle half.")
+    parts = editable_priors(model)
+    for part, prior in parts.items():
+        inputs, picture = st.container(border=True).columns(2)
+        with inputs:
+            st.markdown(f"**{title(part)}**  \n:gray[{plain(prior)}]")
+            model_editor.prior_inputs(part, prior)
+        with picture:
+            draw(part, prior)
+    if numbers := editable_numbers(model):
+        inputs, pictures = st.container(border=True).columns(2)
+        with inputs:
+            st.markdown(
+                "**One joint prior**  \n:gray[These numbers set all the priors beside them.]"
+            )
+            for part, (value, limits) in numbers.items():
+                model_editor.number_input(part, value, limits)
+        with pictures:
+            for parameter, implied in model.item_prior.marginals().items():
+                if parameter not in parts:
+                    draw(parameter, implied)
+with right:
+    st.subheader("Items that they imply")
+    chart(
+        implied_plot(implied_curves(model), colour),
+        "Items implied by the priors",
+        "Each line is an item that these priors find plausible. Cliffs and flat lines mean vague "
+        "priors, which leave it to the data; a tight bundle means strong ones.",
+    )
+    st.subheader("In formulas")
+    st.latex(latex(model))
+    st.caption("Person *j* answers item *k*. A normal prior's second number is its SD.")

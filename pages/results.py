@@ -1,0 +1,49 @@
+"""Curves, estimates and scores from one fit, or from a few side by side."""
+
+import streamlit as st
+
+from pages.widgets import results_items, results_test
+from pages.widgets.display import refusals, trust
+from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
+from pages.widgets.state import need_fits
+
+st.title("Results")
+fits = need_fits()
+
+left, right = st.columns(2)
+with left:
+    lead = pick_fit("Fit", fits, "results-fit")
+others = {saved.id: saved for saved in fits if saved.id != lead.id}
+compared = right.multiselect(
+    "Compare with",
+    list(others),
+    format_func=lambda found: others[found].name,
+    max_selections=3,
+    placeholder="Other fits of these data" if others else "No other fit of these data yet",
+    disabled=not others,
+    key=f"results-compared:{lead.id}:{len(fits)}",
+    persist_state="session",
+)
+with refusals():
+    shown = Shown([lead, *(others[found] for found in compared)])
+for saved in shown.saved:
+    trust(saved)
+note_items_on_prior(shown)
+
+views = {
+    "Item curves": results_items.all_curves,
+    "One item": results_items.one_item,
+    "Whole test": results_test.whole_test,
+    "Wright map": results_test.wright_map,
+    "Estimates": results_items.estimates,
+    "Interval widths": results_items.widths,
+    "Population": results_test.population,
+    "Persons": results_test.person_scores,
+}
+if all(saved.fit.responses.truth for saved in shown.saved):
+    views["Truth"] = results_test.truth
+tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
+for tab, view in zip(tabs, views.values(), strict=True):
+    if tab.open:
+        with tab:
+            view(shown)

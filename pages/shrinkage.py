@@ -1,0 +1,88 @@
+"""The same data with and without pooling."""
+
+import streamlit as st
+
+from irt_core.analysis.items import parameters
+from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
+from irt_core.charts import shrinkage as charts
+from pages.widgets.display import chart, refusals, table, trust
+from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
+from pages.widgets.state import need_fits
+
+st.title("Shrinkage")
+st.caption(
+    "Pooling lets items learn from each other: an estimate that the data leave uncertain is drawn "
+    "toward the other items'."
+)
+fits = need_fits("oh2pl", "nh2pl1")
+
+left, right = st.columns(2)
+with left:
+    unpooled = pick_fit("Without pooling", [f for f in fits if not f.model.pooled], "unpooled")
+with right:
+    pooled = pick_fit("With pooling", [f for f in fits if f.model.pooled], "pooled")
+with refusals():
+    shown = Shown([unpooled, pooled])
+    rows = shrinkage(unpooled.fit, pooled.fit)
+pair = charts.Pair(*shown.looks)
+summary = shrinkage_summary(rows)
+trust(unpooled)
+trust(pooled)
+
+for column, (headline, *details) in zip(
+    st.columns(len(summary), border=True), headlines(summary).values(), strict=True
+):
+    column.markdown(f"**{headline}**  \n{' '.join(details)}")
+note_items_on_prior(shown)
+
+
+def overview() -> None:
+    up, across, *_ = parameters(pooled.fit)
+    chart(
+        charts.shrinkage_map(pair, rows, across, up),
+        "Shrinkage",
+        "Each arrow is one item, from its estimate without pooling to its estimate with it: long "
+        "arrows mark the items that the data said least about.",
+    )
+
+
+def item_by_item() -> None:
+    chart(
+        charts.shifts_by_item(pair, rows),
+        "Shrinkage by item",
+        "Each arrow is one item's move; the most extreme estimates usually move the most.",
+    )
+
+
+def widths() -> None:
+    chart(
+        charts.widths_by_item(pair, rows),
+        "Interval widths",
+        "An arrow that points down is an interval that pooling made narrower.",
+    )
+
+
+def truth() -> None:
+    chart(
+        charts.errors_by_item(pair, rows),
+        "Distance from the truth",
+        "An arrow that points down is an estimate that pooling brought closer to the true value.",
+    )
+
+
+def tables() -> None:
+    fits = {"unpooled_fit": pair.unpooled.name, "pooled_fit": pair.pooled.name}
+    table(summary.assign(**fits), "Shrinkage summary")
+    table(rows.assign(**fits), "Shrinkage by item")
+
+
+views = {"Overview": overview} if len(summary) > 1 else {}
+views |= {"Item by item": item_by_item, "Interval widths": widths}
+if "truth" in rows:
+    views["Toward the truth?"] = truth
+views["Tables"] = tables
+tabs = st.tabs(list(views), key="shrinkage-view", on_change="rerun", bind="query-params")
+for tab, view in zip(tabs, views.values(), strict=True):
+    if tab.open:
+        with tab:
+            view()

@@ -1,0 +1,131 @@
+"""The Results page's views of the test as a whole, and of the persons who took it."""
+
+import streamlit as st
+
+from irt_core.analysis import curves, persons
+from irt_core.analysis.items import median_first
+from irt_core.analysis.population import prior_and_posterior
+from irt_core.analysis.recovery import against_truth, recovery
+from irt_core.charts.curves import ability_curve, information_by_item, standard_errors
+from irt_core.charts.estimates import truth_plot
+from irt_core.charts.persons import score_plot, wright_plot
+from irt_core.charts.priors import prior_posterior_plot
+from irt_core.models.presets import PRESETS
+from pages.widgets.display import chart, download, refusals, table
+from pages.widgets.shown import Shown, stacked
+from pages.widgets.state import current_fits, launch
+
+_MOST_ITEM_LINES = 60
+
+
+def whole_test(shown: Shown) -> None:
+    information = shown.each(curves.total_information)
+    errors = {look: curves.standard_error(total) for look, total in information.items()}
+    scores = shown.each(curves.expected_score)
+    by_item = shown.first(curves.most_informative, _MOST_ITEM_LINES)
+    left, right = st.columns(2)
+    with left:
+        chart(
+            ability_curve(information, "Test information"),
+            "Test information",
+            "The test measures best where this curve is high; the band is 95% credible.",
+        )
+        download(stacked(information), "Test information")
+    with right:
+        chart(
+            standard_errors(errors),
+            "Standard error",
+            "How far a score is typically off, for a person who answers every item.",
+        )
+        download(stacked(errors), "Standard error")
+    left, right = st.columns(2)
+    with left:
+        chart(
+            ability_curve(scores, "Expected number right"),
+            "Test characteristic curve",
+            "The test characteristic curve turns an ability into the total score to expect.",
+        )
+        download(stacked(scores), "Test characteristic curve")
+    with right:
+        many = shown.fit.responses.n_items > _MOST_ITEM_LINES
+        which = f"one of the {_MOST_ITEM_LINES} most informative items" if many else "an item"
+        chart(
+            information_by_item(shown.look, by_item),
+            "Item information",
+            f"Each line is {which}: point at it for its name.",
+        )
+        download(stacked({shown.look: by_item}), "Item information")
+
+
+def wright_map(shown: Shown) -> None:
+    chart(
+        wright_plot(shown.look, *shown.first(persons.wright_map)),
+        "Wright map",
+        "A person has an even chance on the items at their own height, so a test suits its takers "
+        "when the items span the bars. Persons who answered nothing are left out.",
+    )
+
+
+def population(shown: Shown) -> None:
+    if not any(saved.model.pooled for saved in shown.saved):
+        st.info(
+            "Without pooling, the items' mean and spread are fixed by the prior, not estimated."
+        )
+        if any(saved.model.pooled for saved in current_fits()):
+            st.write("Choose a fit with pooling above to see them.")
+        elif st.button("Fit oh2pl, which estimates them", type="primary"):
+            with refusals():
+                launch([PRESETS["oh2pl"]])
+            st.switch_page("pages/fit.py")
+        return
+    densities = {look: rows for look, rows in shown.each(prior_and_posterior).items() if len(rows)}
+    chart(
+        prior_posterior_plot(densities),
+        "Prior and posterior",
+        "The dotted line is what the model assumed and the filled curve is what it believes now: "
+        "the more they differ, the more the data had to say.",
+    )
+    by_look = dict(zip(shown.looks, shown.saved, strict=True))
+    summaries = {look: median_first(by_look[look].fit.population) for look in densities}
+    table(stacked(summaries), "Population")
+
+
+def person_scores(shown: Shown) -> None:
+    scores = shown.first(persons.person_scores)
+    answered = shown.first(persons.scored)
+    with st.container(horizontal=True):
+        st.metric(
+            "Reliability",
+            f"{shown.first(persons.reliability):.2f}",
+            help="The share of the differences in ability that the scores capture, from 0 to 1.",
+        )
+        st.metric("Typical standard error", f"{answered['sd'].median():.2f}")
+        st.metric("Persons scored", f"{len(answered):,}")
+        st.metric(
+            "Unanswered",
+            f"{len(scores) - len(answered):,}",
+            help="Persons who answered nothing. They get no score, and do not enter reliability.",
+        )
+    ranked = shown.first(persons.ranked_scores)
+    some = f" It shows {len(ranked)} persons at even ranks." if len(ranked) < len(answered) else ""
+    chart(
+        score_plot(shown.look, ranked),
+        "Person scores",
+        "Each dot is a person's score, on a scale with mean 0 and SD 1, and the line is the range "
+        f"in which their ability probably lies.{some}",
+    )
+    wanted = st.text_input("Find a person", placeholder="Part of an ID", key="person", width=320)
+    table(stacked({shown.look: persons.find_persons(scores, wanted)}), "Person scores")
+
+
+def truth(shown: Shown) -> None:
+    compared = shown.each(against_truth)
+    chart(
+        truth_plot(compared),
+        "Estimate against truth",
+        "A perfect estimate lies on the dashed line, and about 95% of the intervals should cross "
+        "it. A large group is thinned in the chart, never in the table.",
+    )
+    coverage = st.column_config.NumberColumn(format="percent", step=0.001)
+    table(stacked(shown.each(recovery)), "Recovery", column_config={"coverage": coverage})
+    download(stacked(compared), "Estimate against truth", "Every estimate and its truth as CSV")

@@ -1,0 +1,64 @@
+"""Fits whose posterior is written down, not sampled, so that what follows from it is known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from irt_core.data.responses import MISSING
+from irt_core.data.simulation import simulate
+from irt_core.fitting.result import Diagnostics, Fit
+from irt_core.models.presets import PRESETS
+
+AWKWARD_NAMES = ("<b>x</b>", "$a$", "![x](y)", "=1+1", "1", "10", "%{x}", "a -> b")
+Z = 1.959964
+
+
+def known_fit(responses, preset="oh2pl", *, sd=0.1, bias=0.0, converged=True):
+    """Each b is Normal(truth + bias, sd); each a is exactly its truth, with an interval as wide."""
+    model, truth, rng = PRESETS[preset], responses.truth, np.random.default_rng(1)
+    shape = (2, 500, responses.n_items)
+    draws = {
+        "a": np.broadcast_to(truth.items["a"], shape),
+        "b": truth.items["b"] + bias + sd * rng.standard_normal(shape),
+    }
+    centres = {"a": truth.items["a"], "b": truth.items["b"] + bias}
+    items = pd.concat(
+        [_summary(x, sd, item=responses.items, parameter=name) for name, x in centres.items()],
+        ignore_index=True,
+    )
+    population = {"mu_a": 0.0, "mu_b": 0.0, "tau_a": 0.5, "tau_b": 1.0, "rho": 0.0}
+    population = population if model.pooled else {}
+    draws |= {name: rng.normal(x, 0.1, shape[:2]) for name, x in population.items()}
+    answered = responses.answered.sum(axis=1)
+    persons = _summary(truth.abilities, 0.5, person=responses.persons, answered=answered)
+    persons = persons[["person", "answered", "mean", "sd", "hdi_low", "hdi_high"]]
+    persons.loc[answered == 0, "mean":] = np.nan
+    problems = () if converged else ("The chains disagree.",)
+    return Fit(
+        responses,
+        model,
+        1,
+        draws,
+        {"diverging": np.zeros(shape[:2], bool)},
+        items,
+        _summary(np.array(list(population.values())), 0.1, parameter=list(population)),
+        persons,
+        Diagnostics(converged, 1.0 if converged else 1.3, 900, 900, 0, 2, 500, problems),
+        {},
+        0.0,
+    )
+
+
+def awkward_responses():
+    """Names that look like markup or numbers; three items and one person that say nothing."""
+    responses = simulate(60, len(AWKWARD_NAMES), seed=5)
+    scores = responses.scores.copy()
+    scores[:, :3] = 1, 0, MISSING
+    scores[0] = MISSING
+    return replace(responses, scores=scores, items=AWKWARD_NAMES)
+
+
+def _summary(centre, sd, **labels):
+    ends = {"hdi_low": centre - Z * sd, "hdi_high": centre + Z * sd}
+    return pd.DataFrame(labels | {"mean": centre, "median": centre, "sd": sd} | ends)

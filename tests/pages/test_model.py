@@ -1,0 +1,79 @@
+import pytest
+
+from irt_core.data.simulation import simulate
+from irt_core.models.editing import with_number
+from irt_core.models.model import Model
+from irt_core.models.model_file import model_to_json
+from irt_core.models.presets import PRESETS
+from irt_core.models.priors import HalfNormal
+from irt_core.store.selection import Selection
+from pages.widgets.jobs import queue
+
+
+def test_without_data_the_priors_are_drawn_and_the_next_step_is_data(open_page):
+    app = open_page("model")
+    assert len(app.get("plotly_chart")) == 6
+    assert "Choose data to fit" in [button.label for button in app.button]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_preset_draws_its_priors(open_page, store, preset):
+    app = open_page("model")
+    app.radio("preset").set_value(preset).run()
+    assert not app.exception
+    assert len(app.get("plotly_chart")) == 1 + len(PRESETS[preset].item_prior.marginals())
+    assert Selection.load(store).model == PRESETS[preset]
+
+
+def test_an_edit_redraws_renames_and_survives_a_change_of_page(open_page, store):
+    app = open_page("model")
+    before = [chart.proto.spec for chart in app.get("plotly_chart")]
+    app.selectbox("tau_a-family").set_value("half-normal").run()
+    app.number_input("tau_a-half-normal-scale").set_value(0.3).run()
+    after = [chart.proto.spec for chart in app.get("plotly_chart")]
+    assert before[2] != after[2]
+    assert before[-1] != after[-1]
+    app.switch_page("pages/results.py").run().switch_page("pages/model.py").run()
+    assert app.number_input("tau_a-half-normal-scale").value == 0.3
+    assert "half-normal(0.3)" in app.latex[0].value
+    assert (app.radio("preset").value, app.text_input("model-name").value) == (
+        None,
+        "oh2pl (edited)",
+    )
+    assert Selection.load(store).model.item_prior.tau_a == HalfNormal(0.3)
+    app.radio("preset").set_value("oh2pl").run()
+    assert app.selectbox("tau_a-family").value == "half-Cauchy"
+
+
+def test_the_inverse_wishart_is_editable(open_page, store):
+    open_page("model", model=PRESETS["sh2pl"]).number_input("df").set_value(6.0).run()
+    assert Selection.load(store).model.item_prior.df == 6
+
+
+def test_a_loaded_file_cannot_pass_as_a_preset(open_page):
+    prior = with_number(PRESETS["nh2pl1"], "b", "sd", 3).item_prior
+    app = open_page("model")
+    app.file_uploader[0].upload("m.json", model_to_json(Model(prior, "nh2pl1")).encode()).run()
+    assert app.number_input("b-Normal-sd").value == 3
+    assert app.text_input("model-name").value == "nh2pl1 (edited)"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"item,a\n", "not a model file"),
+        (model_to_json(PRESETS["oh2pl"]).replace("5.0", "-5.0").encode(), "must be between"),
+    ],
+)
+def test_a_bad_file_is_refused_and_the_model_is_kept(open_page, store, content, cause):
+    app = open_page("model", model=PRESETS["nh2pl3"])
+    app.file_uploader[0].upload("m.json", content).run()
+    assert cause in app.error[0].value
+    assert Selection.load(store).model == PRESETS["nh2pl3"]
+
+
+def test_one_click_fits_the_model(open_page, store):
+    app = open_page("model", responses=simulate(40, 5), model=PRESETS["nh2pl2"])
+    next(button for button in app.button if button.label == "Fit this model").click().run()
+    assert queue().wait(queue().jobs(str(store.folder)), timeout=900)
+    assert [saved.name for saved in store.fits()] == ["nh2pl2"]
