@@ -1,0 +1,48 @@
+"""The options that answer the reader's questions, for every command that reads responses."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+_COLUMNS = {"multiple": True, "metavar": "COLUMN"}
+_VALUES = {"multiple": True, "metavar": "[ITEM=]VALUE"}
+_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "sheet": ("The workbook's sheet that holds the responses.", {"metavar": "NAME"}),
+    "header_row": ("The row with the columns' names; 0 for none.", {"type": click.IntRange(0)}),
+    "skip_row": ("A row to leave out.", {"type": click.IntRange(1), "multiple": True}),
+    "id": ("A column that identifies persons; repeat it to combine several.", _COLUMNS),
+    "item": ("A column that is an item, or a pattern such as 'M*'.", _COLUMNS),
+    "covariate": ("A column that is kept but not fitted.", _COLUMNS),
+    "ignore": ("A column to leave out.", _COLUMNS),
+    "count": ("The column that counts the persons with each pattern.", {"metavar": "COLUMN"}),
+    "item_column": ("In a long file, the column that names the item.", {"metavar": "COLUMN"}),
+    "response_column": ("In a long file, the column of responses.", {"metavar": "COLUMN"}),
+    "key": ("A file with each item's right answer.", {"type": click.Path(path_type=Path)}),
+    "key_row": ("The row of the data that holds the right answers.", {"type": click.IntRange(1)}),
+    "missing": ("A value that means no answer, on all items or on one.", _VALUES),
+    "wrong": ("A value to score as wrong.", _VALUES),
+    "right": ("A value to score as right.", _VALUES),
+    "omitted": (
+        "Skip missing responses (the default), or score them as wrong.",
+        {"type": click.Choice(["missing", "wrong"])},
+    ),
+    "reverse": ("An item on which right and wrong change places.", _COLUMNS | {"metavar": "ITEM"}),
+}
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands the command one argument, `reading`, for `read_responses(path, **reading)`."""
+
+    @wraps(command)
+    def gathered(*args: Any, **kwargs: Any) -> Any:
+        given = {name: kwargs.pop(name) for name in _OPTIONS}
+        reading = {name: value for name, value in given.items() if value not in (None, ())}
+        return command(*args, reading=reading, **kwargs)
+
+    decorated: Callable[..., Any] = gathered
+    for name, (text, settings) in reversed(_OPTIONS.items()):
+        decorated = click.option(f"--{name.replace('_', '-')}", help=text, **settings)(decorated)
+    return decorated

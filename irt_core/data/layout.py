@@ -1,0 +1,158 @@
+"""What the user says about a file, and the questions that are left when they have not."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, NamedTuple
+
+from irt_core.data.values import as_text, canonical
+from irt_core.errors import InputError
+
+Role = Literal["id", "item", "covariate", "count", "ignore", "item_column", "response_column"]
+ROLES: tuple[Role, ...] = (
+    "id",
+    "item",
+    "covariate",
+    "count",
+    "ignore",
+    "item_column",
+    "response_column",
+)
+MEANINGS = ("missing", "wrong", "right")
+
+
+class Code(NamedTuple):
+    """A value in one item's column, or in all of them."""
+
+    value: str
+    item: str | None = None
+
+    def __str__(self) -> str:
+        return self.value if self.item is None else f"{self.item}={self.value}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Whatever is left unset is worked out from the file. docs/file-formats.md has the rules.
+
+    Each field is a keyword of `read_responses` and, with hyphens, an option of the command line.
+    """
+
+    sheet: str | None = None
+    header_row: int | None = None  # 0 for a file without a header
+    skip_row: tuple[int, ...] = ()
+    # Columns by role: names, or patterns such as "M*".
+    id: tuple[str, ...] = ()
+    item: tuple[str, ...] = ()
+    covariate: tuple[str, ...] = ()
+    count: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    item_column: tuple[str, ...] = ()
+    response_column: tuple[str, ...] = ()
+    key: tuple[Code, ...] = ()  # each item's right answer as typed; no item means "in order"
+    key_row: int | None = None
+    missing: tuple[Code, ...] = ()
+    wrong: tuple[Code, ...] = ()
+    right: tuple[Code, ...] = ()
+    omitted: Literal["missing", "wrong"] | None = None
+    reverse: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.omitted not in (None, "missing", "wrong"):
+            raise InputError(f"omitted must be 'missing' or 'wrong', not {self.omitted!r}.")
+
+    def with_options(self, **options: Any) -> "Layout":
+        """Lists grow; a column or code that is named again loses its earlier role or meaning."""
+        known = [option.name for option in fields(self)]
+        if unknown := options.keys() - known:
+            raise InputError(f"There is no option {min(unknown)!r}. Use: {', '.join(known)}.")
+        changes = {name: value for name, value in options.items() if value is not None}
+        for group, parse in (
+            (ROLES, _texts),
+            (MEANINGS, _codes),
+            (("reverse",), _texts),
+            (("skip_row",), _several),
+        ):
+            given: dict[object, str] = {}
+            for name in group:
+                for entry in parse(changes.get(name, ())):
+                    if given.setdefault(entry, name) != name:
+                        raise InputError(
+                            f"{str(entry)!r} is given as {given[entry]} and as {name}."
+                        )
+            for name in group:
+                kept = (entry for entry in getattr(self, name) if entry not in given)
+                changes[name] = (*kept, *(entry for entry in given if given[entry] == name))
+        return replace(self, **changes)
+
+
+def _several(value: Any) -> tuple[Any, ...]:
+    single = isinstance(value, str | Code) or not isinstance(value, Iterable)
+    return (value,) if single else tuple(value)
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(map(as_text, _several(value)))
+
+
+def _codes(given: Any) -> tuple[Code, ...]:
+    """From 9, [8, 9], "item3=8" or {"item3": [8, 9]}."""
+    if isinstance(given, Mapping):
+        given = [Code(value, str(item)) for item in given for value in _texts(given[item])]
+    codes = []
+    for entry in _several(given):
+        if not isinstance(entry, Code):
+            item, _, value = as_text(entry).rpartition("=")
+            entry = Code(value, item) if item else Code(as_text(entry))
+        codes.append(Code(canonical(entry.value), entry.item))
+    return tuple(codes)
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str
+    options: Mapping[str, Any]  # for Layout.with_options
+
+    @property
+    def flags(self) -> str:
+        return " ".join(
+            f"--{name.replace('_', '-')} {shlex.quote(str(entry))}"
+            for name, value in self.options.items()
+            for entry in _several(value)
+        )
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    choices: tuple[Choice, ...] = ()
+    # How to settle it on the command line in ways that no ready choice covers.
+    hint: str = ""
+
+    def __str__(self) -> str:
+        ways = "; or ".join(f"{choice.flags} ({choice.label})" for choice in self.choices)
+        return " ".join(filter(None, [self.text, self.hint, ways and f"Settle it with {ways}."]))
+
+
+class OpenQuestion(InputError):
+    """The file has more than one reading."""
+
+    def __init__(self, *questions: Question) -> None:
+        more = [f"({len(questions) - 3} more to settle after these.)"] * (len(questions) > 3)
+        super().__init__(" ".join([*map(str, questions[:3]), *more]))
+        self.questions = questions
+
+
+@dataclass
+class Findings:
+    """What the steps of a reading have to tell and to ask."""
+
+    notes: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+
+    def ask(self, text: str, *choices: Choice, hint: str = "") -> None:
+        self.questions.append(Question(text, choices, hint))
+
+    def stop_if_open(self) -> None:
+        if self.questions:
+            raise OpenQuestion(*self.questions)

@@ -1,0 +1,201 @@
+"""From rows to persons: IDs, long files and counted patterns."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from irt_core.data import names
+from irt_core.data.layout import Choice, Findings
+from irt_core.data.limits import check_size
+from irt_core.data.names import is_named
+from irt_core.data.roles import Roles, commonest_coding, having
+from irt_core.data.table import Column, Indices, Records
+from irt_core.data.values import MISSING_CODES, counted, listed
+from irt_core.errors import InputError
+
+# 1.000 could be one or a thousand.
+_COUNT = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?")
+
+
+def person_names(records: Records, roles: Roles, found: Findings) -> list[str]:
+    ids = having(roles, "id")
+    if not ids:
+        return [str(number) for number in range(1, len(records) + 1)]
+    number_rows = Choice("number the rows instead", {"covariate": ids})
+    _ask_about_blanks(records, ids, found, number_rows)
+    parts = (records.columns[name].strings() for name in ids)
+    persons = ["/".join(row) for row in zip(*parts, strict=True)]
+    if clash := _first_clash(pd.factorize(np.array(persons, object))[0]):
+        first, second = records.row_numbers[list(clash)]
+        found.ask(
+            f"Rows {first:,} and {second:,} have the same ID, {persons[clash[0]]!r}, "
+            f"in {listed(ids)}.",
+            *_wider_ids(records, roles, ids),
+            number_rows,
+            hint="If each row is one response, give --item-column and --response-column."
+            * (len(having(roles, "item")) < 3),
+        )
+    return persons
+
+
+def expand_counts(records: Records, name: str, n_items: int) -> Indices:
+    """Each row's index, as many times as its count."""
+    column = records.columns[name]
+    counts = []
+    for text in column.texts:
+        if not (whole := _COUNT.fullmatch(text)):
+            raise InputError(
+                f"Row {records.row_of(name, text):,}, column {name!r}, holds {text!r}. "
+                "A count must be a whole number, in digits alone."
+            )
+        counts.append(int(whole[1]))
+    by_row = np.array(counts)[column.codes]
+    check_size(int(by_row.sum()), n_items)
+    return np.repeat(np.arange(len(records)), by_row)
+
+
+def long_roles(records: Records, stated: Roles, keyed: bool, found: Findings) -> Roles | None:
+    """The roles in a file with one row per response, or None if it has one row per person."""
+    if having(stated, "item") or having(stated, "count"):
+        return None
+    columns = records.columns
+    free = [name for name in columns if name not in stated]
+
+    def candidates(role: str, vocabulary: frozenset[str]) -> list[str]:
+        given = [name for name in stated if stated[name] == role]
+        return given or [name for name in free if is_named(name, vocabulary)]
+
+    item = candidates("item_column", names.ITEM_COLUMN)
+    response = candidates("response_column", names.RESPONSE_COLUMN)
+    person = candidates("id", names.PERSON)
+    if not {"item_column", "response_column"} & set(stated.values()):
+        item = [name for name in item if 1 < len(columns[name].texts) < len(records)]
+        binary = [name for name in free if _is_binary(columns[name])]
+        if not (item and (response or len(binary) == 1)):
+            if len(binary) == 1 and len(columns) <= 4:
+                _ask_if_long(records, binary[0], found)
+            return None
+        response = response or binary
+    if len(response) > 1:  # the answer beside its score
+        response = [name for name in response if _is_binary(columns[name]) != keyed] or response
+    if not having(stated, "id"):
+        person = [name for name in person if len(columns[name].texts) < len(records)] or person
+        person = sorted(person, key=lambda name: -len(columns[name].texts))[:1]
+    roles: Roles = dict.fromkeys(columns, "covariate")
+    roles |= stated | dict.fromkeys(person, "id")
+    others = [name for name in free if name not in item + response + person]
+    if not person and len(others) == 1 and item and response:
+        roles[others[0]] = "id"
+    elif not person:
+        _ask_which("id", "says who responded", others, found)
+    if len(item) == 1:
+        roles[item[0]] = "item_column"
+    else:
+        _ask_which("item_column", "names the item", item or others, found)
+    if len(response) == 1:
+        roles[response[0]] = "response_column"
+    else:
+        _ask_which("response_column", "holds the response", response or others, found)
+    return roles
+
+
+def widen(records: Records, roles: Roles, found: Findings) -> tuple[Records, Records]:
+    """One row per person, in order of first appearance: their other columns, and their items."""
+    ids = having(roles, "id")
+    (item_name,), (response_name,) = having(roles, "item_column"), having(roles, "response_column")
+    item, response = records.columns[item_name], records.columns[response_name]
+    for required in (ids, [item_name]):
+        _ask_about_blanks(records, required, found)
+    person = records.groups(ids)
+    n_persons, n_items = int(person.max()) + 1, len(item.texts)
+    check_size(n_persons, n_items)
+    source = np.full((n_items, n_persons), -1, np.int32)
+    source[item.codes, person] = np.arange(len(records), dtype=np.int32)
+    if (source >= 0).sum() < len(records) and (
+        clash := _first_clash(person * n_items + item.codes)
+    ):
+        first, second = records.row_numbers[list(clash)]
+        who = "/".join(records.columns[name][clash[0]] for name in ids)
+        found.ask(
+            f"Rows {first:,} and {second:,} both hold the response of person {who!r} "
+            f"to item {item[clash[0]]!r}.",
+            *_wider_ids(records, roles, ids, item_name),
+            Choice(f"leave out row {first}", {"skip_row": int(first)}),
+            Choice(f"leave out row {second}", {"skip_row": int(second)}),
+        )
+    found.stop_if_open()
+
+    first_rows = np.flatnonzero(~pd.Series(person).duplicated())
+    varying = [
+        name
+        for name in having(roles, "covariate")
+        if (records.columns[name].codes != records.columns[name].codes[first_rows][person]).any()
+    ]
+    found.notes.append(
+        f"Read as one row per response: {counted(len(records), 'row')}, with the item in "
+        f"{item_name!r} and the response in {response_name!r}."
+    )
+    if varying:
+        found.notes.append(f"Not used, as they vary within a person: {listed(varying)}.")
+    kept = ids + [name for name in having(roles, "covariate") if name not in varying]
+    persons = replace(records, columns={name: records.columns[name] for name in kept})
+    persons = persons.take(first_rows)
+    # Index -1, for a response that has no row, finds the blank appended here.
+    padded = replace(
+        response, codes=np.append(response.codes, len(response.texts)), texts=(*response.texts, "")
+    )
+    items = {name: padded.take(rows) for name, rows in zip(item.texts, source, strict=True)}
+    return persons, Records(items, persons.row_numbers, cell_rows=(records.row_numbers, source))
+
+
+def _is_binary(column: Column) -> bool:
+    few = len(column.texts) < 20 and len(column.answers.keys() - MISSING_CODES) == 2
+    return few and commonest_coding([column]) is not None
+
+
+def _ask_if_long(records: Records, response: str, found: Findings) -> None:
+    others = [name for name in records.columns if name != response]
+    repeating = [name for name in others if 2 < len(records.columns[name].texts) < len(records)]
+    if len(repeating) >= 2 and records.distinct(pair := repeating[:2]):
+        found.ask(
+            f"Each row seems to be one response, held in {response!r}. Which column names the item?",
+            *(
+                Choice(item, {"id": person, "item_column": item, "response_column": response})
+                for person, item in (pair, pair[::-1])
+            ),
+        )
+
+
+def _ask_which(option: str, does: str, columns: list[str], found: Findings) -> None:
+    found.ask(
+        f"Each row is read as one response. Which column {does}?",
+        *(Choice(name, {option: name}) for name in columns[:8]),
+    )
+
+
+def _ask_about_blanks(records: Records, columns: list[str], found: Findings, *more: Choice) -> None:
+    blank = np.all([records.columns[name].holds([""]) for name in columns], axis=0)
+    if rows := records.row_numbers[blank].tolist():
+        skip = [Choice("leave out", {"skip_row": rows})] if len(rows) <= 10 else []
+        found.ask(f"Column {listed(columns)} is empty in row {listed(rows)}.", *skip, *more)
+        found.stop_if_open()
+
+
+def _first_clash(groups: Indices) -> tuple[int, int] | None:
+    repeated = pd.Series(groups).duplicated().to_numpy()
+    if not repeated.any():
+        return None
+    second = int(repeated.argmax())
+    return int((groups == groups[second]).argmax()), second
+
+
+def _wider_ids(records: Records, roles: Roles, ids: list[str], *also: str) -> list[Choice]:
+    """Pupils who are numbered from 1 in each school need the school in their ID."""
+    fewest_first = sorted(having(roles, "covariate"), key=lambda n: len(records.columns[n].texts))
+    return [
+        Choice(f"{listed([name, *ids])} together are the ID", {"id": [name, *ids]})
+        for name in fewest_first[:20]
+        if records.distinct([name, *ids, *also])
+    ][:3]

@@ -1,0 +1,188 @@
+"""From a file to responses. docs/file-formats.md gives the rules."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from irt_core.data import names
+from irt_core.data.formats import file_bytes, read_table
+from irt_core.data.header import find_records, split_key_row
+from irt_core.data.key import load_key, match_key
+from irt_core.data.layout import Choice, Findings, Layout, OpenQuestion, Question
+from irt_core.data.limits import check_size
+from irt_core.data.persons import expand_counts, long_roles, person_names, widen
+from irt_core.data.responses import MISSING, Responses
+from irt_core.data.roles import Roles, having, stated_roles, wide_roles
+from irt_core.data.scoring import apply_maps, option_table, reverse_items, score_maps, value_counts
+from irt_core.data.table import Column, Records, Table
+from irt_core.data.values import counted, listed
+from irt_core.errors import InputError
+
+
+@dataclass
+class Reading:
+    """As much as was understood: either responses, or the questions that stand in their way."""
+
+    records: Records | None = None
+    roles: Roles = field(default_factory=dict)
+    values: pd.DataFrame = field(default_factory=pd.DataFrame)  # see scoring.value_counts
+    questions: tuple[Question, ...] = ()
+    responses: Responses | None = None
+
+
+def read_responses(
+    path: str | Path, *, key: str | Path | Mapping[str, object] | None = None, **options: Any
+) -> Responses:
+    """The options are the fields of `Layout`. An ambiguous file raises `OpenQuestion`."""
+    layout = Layout(key=() if key is None else load_key(key)).with_options(**options)
+    path = Path(path)
+    reading = interpret(read_table(file_bytes(path), path.name, layout.sheet), layout, path.stem)
+    if reading.responses is None:
+        raise OpenQuestion(*reading.questions)
+    return reading.responses
+
+
+def interpret(table: Table, layout: Layout, name: str) -> Reading:
+    reading = Reading()
+    try:
+        reading.responses = replace(_read(table, layout, reading), name=name)
+    except OpenQuestion as unsettled:
+        reading.questions = unsettled.questions
+    except InputError as error:
+        reading.questions = (Question(str(error)),)
+    return reading
+
+
+def _read(table: Table, layout: Layout, reading: Reading) -> Responses:
+    found = Findings()
+    persons, items, key = _arrange(table, layout, reading, found)
+    roles = {name: reading.roles[name] for name in persons.columns}
+    ids = person_names(persons, reading.roles, found)
+    if counts := having(roles, "count"):
+        rows = expand_counts(persons, counts[0], len(items.columns))
+        found.notes.append(
+            f"Each row stands for as many persons as {counts[0]!r} says: "
+            f"{counted(len(persons), 'pattern')}, {counted(len(rows), 'person')}."
+        )
+        persons, items = persons.take(rows), items.take(rows)
+        ids = [str(number) for number in range(1, len(rows) + 1)]
+    if len(persons) < 2:
+        raise InputError(f"The file has {counted(len(persons), 'person')}; at least 2 are needed.")
+
+    maps = score_maps(items, key, layout, found)
+    reading.values = value_counts(items, maps)
+    found.stop_if_open()
+    scores = apply_maps(items, maps)
+    _check_answers(scores, layout, found)
+    covariates = having(roles, "covariate")
+    responses = Responses(
+        scores,
+        items=tuple(items.columns),
+        persons=tuple(ids),
+        covariates=pd.DataFrame({name: _covariate(persons.columns[name]) for name in covariates}),
+        options=option_table(items, key, maps, scores),
+        notes=(*_role_notes(reading.roles, covariates), *found.notes),
+    )
+    if layout.reverse:
+        responses = reverse_items(responses, layout.reverse)
+    return _omissions_wrong(responses) if layout.omitted == "wrong" else responses
+
+
+def _arrange(
+    table: Table, layout: Layout, reading: Reading, found: Findings
+) -> tuple[Records, Records, dict[str, str]]:
+    """With one row per person: the columns that are not items, the items, and their key."""
+    records, key, key_row = split_key_row(find_records(table, layout, found), layout)
+    if key_row:
+        found.notes.append(f"Row {key_row:,} holds the key.")
+    if key_row and layout.key:
+        raise InputError(f"Row {key_row:,} holds a key, and so does the key file. Use only one.")
+    if not len(records):
+        raise InputError("The file has no rows of data.")
+    reading.records = records
+    stated = stated_roles(records, layout)
+    named_key = bool(layout.key) and layout.key[0].item is not None
+
+    if roles := long_roles(records, stated, bool(layout.key), found):
+        reading.roles = roles
+        found.stop_if_open()
+        persons, items = widen(records, roles, found)
+        key = match_key(layout.key, items.columns) if named_key else {}
+    else:
+        found.stop_if_open()
+        if named_key:
+            key = match_key(layout.key, records.columns)
+        else:
+            key = {n: answer for n, answer in key.items() if not names.is_named(n, names.NOT_ITEM)}
+        reading.roles = roles = wide_roles(records, stated, key, found)
+        check_size(len(records), len(having(roles, "item")))
+        found.stop_if_open()
+        columns = records.columns
+        items = replace(records, columns={name: columns[name] for name in having(roles, "item")})
+        persons = replace(records, columns={n: columns[n] for n in roles if roles[n] != "item"})
+    if len(items.columns) < 2:
+        found.ask(
+            f"At least 2 items are needed, and {len(items.columns)} of the file's columns "
+            f"({listed(records.columns)}) look like items.",
+            hint="Name the items with --item or, if each row is one response, "
+            "give --id, --item-column and --response-column.",
+        )
+        found.stop_if_open()
+    if layout.key and not named_key:
+        key = _key_in_order(layout, items, found)
+    return persons, items, {name: key[name] for name in items.columns if name in key}
+
+
+def _key_in_order(layout: Layout, items: Records, found: Findings) -> dict[str, str]:
+    if len(layout.key) != len(items.columns):
+        raise InputError(
+            f"The key has {counted(len(layout.key), 'answer')} and no item names, but there are "
+            f"{len(items.columns)} items. Give it two columns, 'item' and 'key'."
+        )
+    found.notes.append("The key names no items, so its answers are taken in the items' order.")
+    return {name: code.value for name, code in zip(items.columns, layout.key, strict=True)}
+
+
+def _check_answers(scores: np.ndarray, layout: Layout, found: Findings) -> None:
+    if (scores == MISSING).all():
+        raise InputError("Every response in the file is missing.")
+    if layout.omitted is None and not (scores == 0).any() and (scores == MISSING).any():
+        found.ask(
+            "Every answer in the file is right. Do the empty cells mean wrong?",
+            Choice("they are wrong", {"omitted": "wrong"}),
+            Choice("they are missing", {"omitted": "missing"}),
+        )
+        found.stop_if_open()
+
+
+def _omissions_wrong(responses: Responses) -> Responses:
+    note = f"Scored as wrong: {counted(int((~responses.answered).sum()), 'omitted response')}"
+    if silent := int((~responses.answered.any(axis=1)).sum()):
+        note += f", including all those of {counted(silent, 'person')} who answered nothing"
+    scores = np.maximum(responses.scores, 0)
+    return replace(responses, scores=scores, notes=(*responses.notes, f"{note}."))
+
+
+def _covariate(column: Column) -> pd.Series:
+    pairs = zip(column.texts, column.values, strict=True)
+    texts = pd.array([text if value in column.answers else None for text, value in pairs], "str")
+    return pd.Series(texts.take(column.codes.astype(np.intp)))
+
+
+def _role_notes(roles: Roles, covariates: list[str]) -> list[str]:
+    ids = [] if having(roles, "count") else having(roles, "id")
+    notes = [f"Persons are named by {listed(ids)}." if ids else "Persons are numbered in order."]
+    if covariates:
+        notes.append(f"Not items, so kept aside and not fitted: {listed(covariates, 30)}.")
+    if ignored := having(roles, "ignore"):
+        notes.append(f"Ignored: {listed(ignored, 30)}.")
+    if weights := [name for name in covariates if names.WEIGHT & set(names.words(name))]:
+        notes.append(
+            f"{listed(weights)} may hold survey weights. They are not applied: "
+            "every person counts once."
+        )
+    return notes
