@@ -1,0 +1,1 @@
+"""Simulation studies: a plan, a runner that stores rows, and criteria computed from those rows."""

@@ -1,0 +1,93 @@
+"""The critical τ_a: where bias stops being negligible, and where an inverse-gamma prior will do."""
+
+import numpy as np
+import pandas as pd
+
+from irt_core.models.model import Model
+from irt_core.models.priors import InverseGamma
+from irt_core.study.criteria import means
+from irt_core.study.results import NEGLIGIBLE, Selection
+
+# Two readings of "negligible", each with the value at which it ends.
+LIMITS = {"relative_bias": NEGLIGIBLE, "beyond": 0.5}
+MARGIN = 0.02  # an error this much larger still counts as doing as well
+
+_CURVE = ["model", "n_persons"]
+
+
+def bias_curves(selection: Selection) -> pd.DataFrame:
+    """By model, N and τ_a: a's mean relative bias, and the share of items beyond ±.1."""
+    source = "(FROM scores WHERE parameter = 'a')"
+    return means(selection, source, [*_CURVE, "tau_a"], list(LIMITS))
+
+
+def critical_bias(curves: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """The τ_a at which the measure first passes its limit."""
+    return _crossings(curves.assign(gap=curves[measure].abs() - LIMITS[measure]), f"{measure}_se")
+
+
+def has_inverse_gamma(model: Model) -> bool:
+    """True of the inverse-Wishart too, under which each variance is inverse-gamma."""
+    return isinstance(model.item_prior.marginals().get("tau_a"), InverseGamma)
+
+
+def prior_curves(selection: Selection, reference: str) -> pd.DataFrame:
+    """How much larger the other pooled models' absolute bias in a is, on the same data sets."""
+    paired = """(
+        WITH pooled AS MATERIALIZED (
+            SELECT model, n_persons, tau_a, condition, replication, absolute_bias
+            FROM scores WHERE parameter = 'a'
+        ), base AS (
+            SELECT condition, replication, absolute_bias AS reference
+            FROM pooled SEMI JOIN chosen USING (model)
+        ), pairs AS (
+            FROM pooled ANTI JOIN chosen USING (model) JOIN base USING (condition, replication)
+        )
+        -- The mean of this is the ratio of the two means less 1, and its error is that ratio's.
+        SELECT *, avg(absolute_bias) OVER cell / avg(reference) OVER cell AS ratio,
+            ratio - 1 + (absolute_bias - ratio * reference) / avg(reference) OVER cell AS excess
+        FROM pairs WINDOW cell AS (PARTITION BY model, n_persons, tau_a)
+    )"""
+    chosen = pd.DataFrame({"model": [reference]})
+    return means(selection.pooled(), paired, [*_CURVE, "tau_a"], ["excess"], chosen=chosen)
+
+
+def critical_prior(curves: pd.DataFrame, margin: float = MARGIN) -> pd.DataFrame:
+    """The τ_a at which the excess first comes down to the margin."""
+    return _crossings(curves.assign(gap=margin - curves["excess"]), "excess_se")
+
+
+def _crossings(curves: pd.DataFrame, error: str) -> pd.DataFrame:
+    """Where each curve's gap reaches 0, and where it does when moved by two standard errors."""
+    rows = []
+    for key, curve in curves.groupby(_CURVE, sort=False):
+        tau, gap, se = (curve[name].to_numpy() for name in ("tau_a", "gap", error))
+        rows.append(
+            (*key, *(crossing(tau, gap + shift * se if shift else gap) for shift in (0, 2, -2)))
+        )
+    return pd.DataFrame(rows, columns=[*_CURVE, "critical", "low", "high"])
+
+
+def crossing(x: np.ndarray, gap: np.ndarray) -> float:
+    """By straight lines between the levels; -inf if reached from the start, inf if never."""
+    if np.isnan(gap).any():
+        return np.nan
+    if not (gap >= 0).any():
+        return np.inf
+    if not (first := int(np.argmax(gap >= 0))):
+        return -np.inf
+    return float(np.interp(0, gap[first - 1 : first + 1], x[first - 1 : first + 1]))
+
+
+def in_words(crossings: pd.DataFrame, levels: tuple[float, ...]) -> pd.DataFrame:
+    """A row for each model and a column for each N."""
+    ends = {-np.inf: f"≤ {levels[0]:g}", np.inf: f"> {levels[-1]:g}"}
+
+    def words(row: pd.Series) -> str:
+        at, low, high = (ends.get(x, f"{x:.2f}") for x in row[["critical", "low", "high"]])
+        return at if low == high or np.isnan(row["low"]) else f"{at} ({low} to {high})"
+
+    cells = crossings.assign(words=[words(row) for _, row in crossings.iterrows()])
+    table = cells.pivot(index="model", columns="n_persons", values="words")
+    table = table.reindex(crossings["model"].unique()).rename(columns="N = {:,}".format)
+    return table.rename_axis(columns=None).reset_index()

@@ -1,0 +1,108 @@
+"""A study on disk: what was planned, how it was sampled, and whether it is running."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import pydantic
+from filelock import FileLock, Timeout
+
+from irt_core.errors import InputError
+from irt_core.fitting.settings import DEFAULT, STUDY, Sampling
+from irt_core.store.atomic import write_files
+from irt_core.study.parts import TABLES
+from irt_core.study.plan import Plan
+from irt_core.study.plan_file import plan_from_dict, plan_to_dict
+
+RECORD = "study.json"
+FORMAT_VERSION = 1
+PROFILES = {"study": STUDY, "default": DEFAULT}
+
+_LOCK, _STOP = ".lock", ".stop"
+
+
+@dataclass(frozen=True)
+class Record:
+    plan: Plan
+    # As it was when the study began: a later release resumes with these settings, not its own.
+    sampling: Sampling
+    versions: tuple[dict[str, str], ...] = ()  # every set of software that has added fits
+
+    def save(self, folder: Path) -> None:
+        content = {
+            "format_version": FORMAT_VERSION,
+            "plan": plan_to_dict(self.plan),
+            "sampling": asdict(self.sampling),
+            "versions": self.versions,
+        }
+        write_files(folder, {RECORD: json.dumps(content, indent=1).encode() + b"\n"})
+
+
+def read_record(folder: Path) -> Record:
+    if not (folder / RECORD).is_file():
+        raise InputError(f"{folder} is not a study: it has no {RECORD}.")
+    try:
+        content = json.loads((folder / RECORD).read_bytes())
+        if content["format_version"] > FORMAT_VERSION:
+            raise InputError(f"{folder} was made by a newer IRT Workbench. Upgrade to open it.")
+        sampling = pydantic.TypeAdapter(Sampling).validate_python(content["sampling"])
+        return Record(plan_from_dict(content["plan"]), sampling, tuple(content["versions"]))
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{folder / RECORD} is damaged, or is not a study's record.") from None
+
+
+@contextmanager
+def claim(folder: Path, plan: Plan) -> Iterator[Record]:
+    """Lock the folder for a run of this plan. Its record is new, or that of the same study."""
+    if not (folder / RECORD).exists():
+        for name in TABLES:
+            if (folder / name).exists():
+                raise InputError(f"{folder / name} is not part of a study. Choose another folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        # The wait outlasts a page's look at the lock.
+        held = FileLock(folder / _LOCK).acquire(timeout=1)
+    except Timeout:
+        raise InputError(f"The study in {folder} is running already.") from None
+    except OSError as error:
+        raise InputError(f"A study cannot be saved in {folder}: {error.strerror}.") from None
+    with held:
+        (folder / _STOP).unlink(missing_ok=True)
+        record = Record(plan, PROFILES[plan.sampling])
+        if (folder / RECORD).exists():
+            record = _continued(read_record(folder), plan, folder)
+        record.save(folder)
+        yield record
+
+
+def _continued(record: Record, plan: Plan, folder: Path) -> Record:
+    if changed := plan.differences(record.plan):
+        raise InputError(
+            f"{folder} holds a study whose plan differs in {', '.join(changed)}. Results of "
+            "different plans are never mixed: choose another folder."
+        )
+    # The stored plan is kept, because the order of its models has numbered the fits.
+    most = max(plan.replications, record.plan.replications)
+    return replace(record, plan=replace(record.plan, replications=most))
+
+
+def is_running(folder: Path) -> bool:
+    if not (folder / _LOCK).exists():
+        return False
+    try:
+        with FileLock(folder / _LOCK).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a folder that can only be read
+        return False
+
+
+def request_stop(folder: Path) -> None:
+    (folder / _STOP).touch()
+
+
+def stop_requested(folder: Path) -> bool:
+    return (folder / _STOP).exists()

@@ -1,0 +1,111 @@
+"""Result rows as Parquet files that are only ever added whole, and merged as they pile up.
+
+A part is a file in fits/ and one of the same name in items/, which is written first. The name is
+the range of writes that it holds. A part inside another's range is left over from a merge and is
+ignored, so neither a crash nor a reader at the wrong moment sees a row twice.
+"""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from irt_core.errors import InputError
+from irt_core.store.atomic import write_files
+
+TABLES = ("items", "fits")  # in the order of writing
+
+_MERGED_AT = 32
+# Merging holds its rows in memory, so parts stop growing here.
+_LONGEST = _MERGED_AT**2
+_LARGEST_BYTES = 32_000_000
+_NAME = f"{'[0-9]' * 8}-{'[0-9]' * 8}.parquet"
+
+
+@dataclass(frozen=True)
+class Part:
+    folder: Path
+    first: int
+    last: int
+
+    @property
+    def writes(self) -> int:
+        return self.last - self.first + 1
+
+    def path(self, table: str) -> Path:
+        return self.folder / table / f"{self.first:08}-{self.last:08}.parquet"
+
+    def read(self, table: str, columns: list[str] | None = None) -> pa.Table:
+        """FileNotFoundError means that it has been merged: list the parts again."""
+        try:
+            with pq.ParquetFile(self.path(table)) as file:
+                return file.read(columns, use_threads=False)
+        except FileNotFoundError:
+            if table == "fits" or not self.path("fits").exists():
+                raise
+        except (pa.ArrowInvalid, OSError):
+            pass
+        raise InputError(
+            f"{self.path(table)} is missing or damaged. Delete {self.path('fits')} and resume "
+            "the study to make its fits again."
+        )
+
+    def write(self, tables: dict[str, pa.Table], **options: object) -> None:
+        for name in TABLES:
+            sink = pa.BufferOutputStream()
+            words = [column.name for column in tables[name].schema if column.type == pa.string()]
+            defaults = {"compression": "zstd", "use_dictionary": words}
+            pq.write_table(tables[name], sink, **defaults | options)
+            write_files(self.folder / name, {self.path(name).name: sink.getvalue().to_pybytes()})
+
+
+def list_parts(folder: Path) -> list[Part]:
+    names = (path.stem.split("-") for path in (folder / "fits").glob(_NAME))
+    found = [Part(folder, int(first), int(last)) for first, last in names]
+    parts: list[Part] = []
+    for part in sorted(found, key=lambda part: (part.first, -part.last)):
+        if not parts or part.last > parts[-1].last:
+            parts.append(part)
+    return parts
+
+
+def joined(parts: list[Part]) -> dict[str, pa.Table]:
+    return {
+        name: pa.concat_tables([part.read(name) for part in parts], promote_options="default")
+        for name in TABLES
+    }
+
+
+class Writer:
+    """For the one process that holds the study's lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.parts = list_parts(folder)
+        for name in TABLES:
+            for path in set((folder / name).glob(_NAME)) - {part.path(name) for part in self.parts}:
+                path.unlink()
+            for staging in (folder / name).glob(".*.part"):
+                shutil.rmtree(staging)
+
+    def append(self, fits: pa.Table, items: pa.Table) -> None:
+        number = self.parts[-1].last + 1 if self.parts else 1
+        self.parts.append(Part(self._folder, number, number))
+        self.parts[-1].write({"fits": fits, "items": items})
+        while _mergeable(newest := self.parts[-_MERGED_AT:]):
+            merged = Part(self._folder, newest[0].first, newest[-1].last)
+            merged.write(joined(newest))
+            self.parts[-_MERGED_AT:] = [merged]
+            for part in newest:
+                for name in reversed(TABLES):
+                    part.path(name).unlink()
+
+
+def _mergeable(parts: list[Part]) -> bool:
+    return (
+        len(parts) == _MERGED_AT
+        and all(part.writes == parts[0].writes < _LONGEST for part in parts)
+        and sum(part.path("items").stat().st_size for part in parts) < _LARGEST_BYTES
+    )

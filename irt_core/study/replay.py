@@ -1,0 +1,31 @@
+"""Any one fit of a study, made again as an ordinary fit."""
+
+import pandas as pd
+
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.models.model import Model
+from irt_core.study.plan import Plan
+from irt_core.study.results import Selection
+
+
+def replication(plan: Plan, fit: int) -> tuple[Responses, Model, int]:
+    """The very responses, model and sampler's seed that the fit with this number had."""
+    if not 0 <= fit < plan.n_fits:
+        raise InputError(f"This study's fits are numbered 0 to {plan.n_fits - 1}, not {fit}.")
+    data_set = plan.data_set(fit // len(plan.models))
+    return data_set.simulation.run(), data_set.models[fit], data_set.fit_seed
+
+
+def list_fits(
+    selection: Selection, statuses: tuple[str, ...], most: int | None = None
+) -> pd.DataFrame:
+    """Fits with their numbers, seeds and diagnostics, the least trustworthy first."""
+    columns = ", ".join(["fit", "model", *selection.plan.factors, "replication", "status"])
+    return selection.query(
+        f"""SELECT {columns}, max_r_hat, min_ess_bulk, divergences, seed, reason
+        FROM fits SEMI JOIN wanted USING (status)
+        ORDER BY list_position(['failed', 'unconverged', 'flagged'], status) NULLS LAST, fit
+        {f"LIMIT {most:d}" if most else ""}""",
+        wanted=pd.DataFrame({"status": pd.array(statuses, "str")}),
+    )

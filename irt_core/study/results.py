@@ -1,0 +1,204 @@
+"""A study's stored rows, as tables for DuckDB to summarise."""
+
+import glob
+import threading
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from irt_core.errors import InputError
+from irt_core.models.model import Model
+from irt_core.study.folder import read_record
+from irt_core.study.parts import Part, list_parts
+from irt_core.study.plan import Level, Plan, level_of
+from irt_core.study.replication import ITEM_SCHEMA, fit_schema
+
+Estimate = Literal["median", "mean"]
+
+NEGLIGIBLE = 0.1  # the paper's limit for relative bias
+STATUSES = ("converged", "flagged", "unconverged", "failed")
+
+_ERRORS = """
+    SELECT *, {estimate}::DOUBLE - truth AS error, error / (1 + abs(truth)) AS relative_error
+    FROM {source}"""
+# Each fit's means over its items. Most summaries need no more, and these are 30 times fewer.
+_SCORES = f"""
+    SELECT fit, parameter, count(*)::SMALLINT AS items,
+        avg(error) AS bias, avg(abs(error)) AS absolute_bias, avg(error * error) AS mse,
+        avg(relative_error) AS relative_bias, avg(relative_error * relative_error) AS relative_mse,
+        avg((abs(relative_error) > {NEGLIGIBLE})::INT) AS beyond,
+        avg(hdi_high - hdi_low) AS hdi_width, avg(eti_high - eti_low) AS eti_width,
+        avg((truth BETWEEN hdi_low AND hdi_high)::INT) AS coverage,
+        avg((truth BETWEEN eti_low AND eti_high)::INT) AS eti_coverage
+    FROM errors GROUP BY ALL"""
+_READS = 5  # a running study may merge a part between its listing and its reading
+
+
+class Study:
+    """A folder of results, which may still be growing. Each part is read and scored only once."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        self.record = read_record(self.folder)
+        self._cached: dict[tuple[Part, int], dict[str, pa.Table]] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def plan(self) -> Plan:
+        return self.record.plan
+
+    def select(
+        self,
+        where: Mapping[str, Iterable[Level]] | None = None,
+        *,
+        estimate: Estimate = "median",
+        keep_unconverged: bool = False,
+    ) -> "Selection":
+        """The fits stored by now, at the given levels of any factors or of "model"."""
+        if estimate not in ("median", "mean"):
+            raise InputError(f"The estimate must be 'median' or 'mean', not {estimate!r}.")
+        with self._lock:
+            for remaining in reversed(range(_READS)):
+                try:
+                    self._refresh(estimate)
+                    break
+                except FileNotFoundError:
+                    if not remaining:
+                        raise
+            parts = list(self._cached.values()) or [self._empty(estimate)]
+            fits, scores = (
+                pa.concat_tables([part[name] for part in parts], promote_options="default")
+                for name in ("fits", estimate)
+            )
+            state = (str(self.folder), max((written for _, written in self._cached), default=0))
+        everything = Selection(
+            self.folder, self.plan, estimate, keep_unconverged, {}, state, fits, scores
+        )
+        return everything.narrowed(**(where or {}))
+
+    def _refresh(self, estimate: Estimate) -> None:
+        parts = list_parts(self.folder)
+        self.record = read_record(self.folder)  # after the parts, so that it covers them all
+        keys = [(part, part.path("fits").stat().st_mtime_ns) for part in parts]
+        self._cached = {key: self._cached.get(key, {}) for key in keys}
+        with duckdb.connect() as database:
+            for (part, _), tables in self._cached.items():
+                if "fits" not in tables:
+                    tables["fits"] = part.read("fits")
+                if estimate not in tables:
+                    tables[estimate] = _scored(database, part.read("items"), estimate)
+
+    def _empty(self, estimate: Estimate) -> dict[str, pa.Table]:
+        with duckdb.connect() as database:
+            scores = _scored(database, ITEM_SCHEMA.empty_table(), estimate)
+        return {"fits": fit_schema(self.plan.conditions[0]).empty_table(), estimate: scores}
+
+
+def _scored(database: duckdb.DuckDBPyConnection, items: pa.Table, estimate: Estimate) -> pa.Table:
+    database.register("item_rows", items)
+    errors = _ERRORS.format(estimate=estimate, source="item_rows")
+    return database.execute(f"WITH errors AS ({errors}) {_SCORES}").to_arrow_table()
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some of a study's fits at one moment, and the estimate by which they are judged."""
+
+    folder: Path
+    plan: Plan
+    estimate: Estimate
+    keep_unconverged: bool
+    where: Mapping[str, tuple[Level, ...]]
+    _state: tuple[str, int] = field(repr=False)
+    _fits: pa.Table = field(repr=False)
+    _scores: pa.Table = field(repr=False)
+
+    @property
+    def key(self) -> str:
+        """Equal for two selections exactly when their summaries are."""
+        choices = (self.estimate, self.keep_unconverged, sorted(self.where.items()))
+        return repr((self._state, len(self._fits), choices))
+
+    @property
+    def stored(self) -> int:
+        """Fits in the whole study, selected or not."""
+        return len(self._fits)
+
+    @property
+    def models(self) -> list[Model]:
+        return [model for model in self.plan.models if model.name in self.levels("model")]
+
+    def levels(self, factor: str) -> tuple[Any, ...]:
+        return self.where.get(factor, self._planned(factor))
+
+    def narrowed(self, **where: Iterable[Level]) -> "Selection":
+        chosen = dict(self.where)
+        for factor, levels in where.items():
+            planned = self._planned(factor)
+            wanted = {x if factor == "model" else level_of(factor, x) for x in levels}
+            if unknown := wanted.difference(planned):
+                raise InputError(
+                    f"This study has no {factor} of {unknown.pop()!r}. It has "
+                    f"{', '.join(map(str, planned))}."
+                )
+            chosen[factor] = tuple(level for level in self.levels(factor) if level in wanted)
+        return replace(self, where=chosen)
+
+    def pooled(self) -> "Selection":
+        """Only the hierarchical models, which alone estimate τ."""
+        return self.narrowed(model=[model.name for model in self.models if model.pooled])
+
+    def query(self, sql: str, **frames: pd.DataFrame) -> pd.DataFrame:
+        """SQL over these tables, and any frames given by name.
+
+        fits: every selected fit. used: those that count towards the criteria.
+        scores: a used fit's columns and its means over items, for each parameter.
+        errors: every item of the study, with its error and relative_error. Join it to one above.
+        """
+        tests = [f"list_contains(${name}, {name})" for name in self.where] or ["true"]
+        left_out = "'failed'" if self.keep_unconverged else "'failed', 'unconverged'"
+        tables = {
+            "fits": f"FROM fit_rows WHERE {' AND '.join(tests)}",
+            "used": f"FROM fits WHERE status NOT IN ({left_out})",
+            "scores": "FROM score_rows JOIN used USING (fit)",
+            "errors": _ERRORS.format(estimate=self.estimate, source="item_rows"),
+        }
+        named = ", ".join(f"{name} AS NOT MATERIALIZED ({body})" for name, body in tables.items())
+        levels = {name: list(levels) for name, levels in self.where.items()}
+        with duckdb.connect() as database:
+            for name, rows in (
+                frames | {"fit_rows": self._fits, "score_rows": self._scores}
+            ).items():
+                database.register(name, rows)
+            for _ in range(_READS):
+                try:
+                    if "errors" in sql:
+                        self._open_items(database)
+                    return database.execute(f"WITH {named} FROM ({sql})", levels).df()
+                except duckdb.IOException as error:
+                    problem = error
+        raise InputError(f"The study's files cannot be read. {problem}")
+
+    def _open_items(self, database: duckdb.DuckDBPyConnection) -> None:
+        if files := [glob.escape(str(part.path("items"))) for part in list_parts(self.folder)]:
+            database.read_parquet(files, hive_partitioning=False).create_view("item_rows")
+        else:
+            database.register("item_rows", ITEM_SCHEMA.empty_table())
+
+    def _planned(self, factor: str) -> tuple[Level, ...]:
+        planned = {"model": self.plan.names, **self.plan.factors}
+        if factor not in planned:
+            raise InputError(f"{factor!r} is not one of this study's {', '.join(planned)}.")
+        return planned[factor]
+
+    def in_order(self, frame: pd.DataFrame, by: Iterable[str]) -> pd.DataFrame:
+        """Sorted by these columns, with the models as the plan lists them."""
+        places = {name: place for place, name in enumerate(self.plan.names)}
+        return frame.sort_values(
+            list(by), key=lambda column: column.map(places) if column.name == "model" else column
+        ).reset_index(drop=True)

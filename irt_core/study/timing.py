@@ -1,0 +1,69 @@
+"""How long a plan will take, from a few of its own fits."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from irt_core.fitting.settings import Sampling
+from irt_core.study.plan import DataSet, Plan
+from irt_core.study.replication import replicate
+from irt_core.version import __version__
+
+_TIMED_FITS = 10
+_ENOUGH_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Forecast:
+    fits: int  # still to be made
+    stored: int
+    workers: int
+    seconds_per_fit: float
+
+    @property
+    def seconds(self) -> float:
+        return self.fits * self.seconds_per_fit / self.workers
+
+    def __str__(self) -> str:
+        stored = f" ({self.stored:,} more are stored already)" if self.stored else ""
+        return (
+            f"{_counted(self.fits, 'fit')} to run{stored}: about {duration(self.seconds)} on "
+            f"{_counted(self.workers, 'worker')}, at {self.seconds_per_fit:.2f} s a fit."
+        )
+
+
+def timed_fits(plan: Plan) -> list[DataSet]:
+    """Fits spread evenly over the plan's sizes and models, the middle sizes first."""
+    count = min(_TIMED_FITS, plan.n_fits // 4 + 1)
+    cells = [settings["n_persons"] * settings["n_items"] for settings in plan.conditions]
+    shares = sorted((np.arange(count) + 0.5) / count, key=lambda share: abs(share - 0.5))
+    by_size = np.argsort(cells, kind="stable")
+    chosen = []
+    for turn, share in enumerate(shares):
+        data_set = plan.data_set(int(by_size[int(share * len(cells))]))
+        number, model = list(data_set.models.items())[turn % len(plan.models)]
+        chosen.append(replace(data_set, models={number: model}))
+    return chosen
+
+
+def seconds_per_fit(fits: list[DataSet], sampling: Sampling, release: str = __version__) -> float:
+    # A process's first fit pays for its imports, and perhaps for compiling.
+    small = fits[0].settings | {"n_persons": 50, "n_items": 5}
+    replicate(replace(fits[0], settings=small), sampling, release)
+    started, done = time.perf_counter(), 0
+    while done < len(fits) and time.perf_counter() - started < _ENOUGH_SECONDS:
+        replicate(fits[done], sampling, release)
+        done += 1
+    return (time.perf_counter() - started) / done
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+        if seconds >= 2 * size:
+            return _counted(round(seconds / size), unit)
+    return _counted(max(round(seconds), 1), "second")
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
