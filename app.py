@@ -1,12 +1,13 @@
 """The dashboard: navigation, and what starts and stops with the server."""
 
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from streamlit import config, runtime
 
 from irt_core.errors import WorkbenchError
-from irt_core.paths import ROOT
 from pages.widgets import jobs
 from pages.widgets.display import plain
 
@@ -23,27 +24,22 @@ GROUPS = {
 
 
 def main() -> None:
-    st.set_page_config("IRT Workbench", layout="wide", initial_sidebar_state=230)
+    st.set_page_config(layout="wide", initial_sidebar_state=230)
     pages = {
-        group: [
-            st.Page(file, title=title, icon=icon)
-            for file, title, icon in rows
-            if (ROOT / file).exists()
-        ]
+        group: [st.Page(file, title=title, icon=icon) for file, title, icon in rows]
         for group, rows in GROUPS.items()
     }
-    # A default page has no address of its own, so the root is a page that only leads to the first.
-    root = st.Page(
-        lambda: st.switch_page("pages/data.py"), title="Start", default=True, visibility="hidden"
-    )
-    page = (
-        st.navigation({"": [root]} | pages, expanded=True)
-        if (ROOT / "pages/data.py").exists()
-        else st.navigation(pages)
-    )
+    # A default page has no address of its own, so the root only leads to the first page.
+    root = st.Page(open_first_page, title="Start", default=True, visibility="hidden")
+    page = st.navigation({"": [root]} | pages, expanded=True)
+    st.set_page_config(f"{page.title} · IRT Workbench")
     with st.sidebar:
         jobs.show_preparation()
     page.run()
+
+
+def open_first_page() -> None:
+    st.switch_page("pages/data.py")
 
 
 def show_error(error: Exception) -> bool:
@@ -71,6 +67,13 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 app = st.App(main, lifespan=lifespan, on_script_error=show_error)
 
-# Only AppTest runs this; the server calls main() itself.
-if __name__ == "__main__":
+if __name__ != "__main__":
+    # A flag or a STREAMLIT_* variable can override .streamlit/config.toml. There is no log-in, so
+    # anyone who could reach the server could read and delete the user's data.
+    if st.get_option("server.address") not in ("127.0.0.1", "localhost", "::1"):
+        sys.exit("IRT Workbench serves this computer only: server.address must be 127.0.0.1.")
+    config.set_option("browser.gatherUsageStats", False)
+elif runtime.exists():  # AppTest, which does not look for an App
     main()
+else:  # python app.py
+    app.run(config={"server.address": "127.0.0.1", "browser.gatherUsageStats": False})

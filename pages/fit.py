@@ -1,7 +1,5 @@
 """Launch fits, watch them, and see whether they can be trusted."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from irt_core.analysis.convergence import verdict
@@ -20,20 +18,16 @@ MOST_SEED = 2**31 - 1
 def choose_models() -> list[Model]:
     current = state.current_model()
     choices = [(model, DESCRIPTIONS[name]) for name, model in PRESETS.items()]
-    if current not in PRESETS.values():
-        # Edited priors must not pass for a preset.
-        own = (
-            replace(current, name=f"{current.name}, edited") if current.name in PRESETS else current
-        )
-        choices.insert(0, (own, "Your priors, from the Model page"))
+    if current.name not in PRESETS:
+        choices.insert(0, (current, "Your priors, from the Model page"))
     return [
         model
         for model, description in choices
         if st.checkbox(
             f"**{plain(model.name)}** · {description}",
-            value=model == current,
+            value=model.name == current.name,
             # A new current model starts the choice afresh.
-            key=f"fit-model:{model.name}:{hash(current)}",
+            key=f"fit-model:{model.name}:{current.name}:{hash(current)}",
             persist_state="session",
         )
     ]

@@ -22,8 +22,8 @@ def verdict(diagnostics: Diagnostics) -> tuple[str, list[str]]:
             f"{diagnostics.divergences:,} of {draws:,} draws diverged: the sampler stumbled there, "
             "and may have missed a small corner of the posterior."
         )
-    if not diagnostics.converged:
-        reasons.append("More persons, tighter priors or another seed may help.")
+    if not (diagnostics.converged or diagnostics.divergences):
+        reasons.append("Tighter priors, or leaving out items that say little, may help.")
     return headline, reasons
 
 

@@ -2,6 +2,9 @@
 
 import os
 import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,12 +52,8 @@ def fit(
 
     from irt_core.fitting import sampler
 
-    before = signal.signal(signal.SIGTERM, _stop)
-    try:
-        with progress_bar() as progress:
-            result = sampler.fit(responses, chosen, seed=seed, cores=cores, progress=progress)
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    with _stoppable(), progress_bar() as progress:
+        result = sampler.fit(responses, chosen, seed=seed, cores=cores, progress=progress)
     save_fit(result, out)
     if draws:
         save_draws(result, draws)
@@ -64,7 +63,24 @@ def fit(
     click.echo(message, err=not result.diagnostics.converged)
 
 
-def _stop(number: int, frame: object) -> None:
-    """Unlike Ctrl-C, `kill` does not reach the chains."""
-    kill_children(os.getpid())
-    raise SystemExit(128 + number)
+@contextmanager
+def _stoppable() -> Iterator[None]:
+    """Ctrl-C and `kill` end the chains, also those that cmdstanpy starts after the signal."""
+    ended = threading.Event()
+
+    def keep_killing() -> None:
+        while not ended.wait(0.02):
+            kill_children(os.getpid())
+
+    def stop(number: int, frame: object) -> None:
+        kill_children(os.getpid())
+        threading.Thread(target=keep_killing).start()
+        raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        ended.set()
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from irt_core.errors import InputError
+from irt_core.fitting.settings import DEFAULT
 from irt_core.jobs.queue import Job
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_from_json, model_to_json
@@ -11,14 +12,11 @@ from irt_core.store.entries import SavedData
 from irt_core.store.store import Store
 from irt_core.toolchain import build
 
-# What a fit imports, some of it only on first use.
-PRELOAD = (__name__, "irt_core.fitting.sampler", "cmdstanpy", "arviz_stats.base", "pyarrow.parquet")
+PRELOAD = (__name__, "irt_core.fitting.sampler", "pyarrow.dataset", "pyarrow.parquet")
 
 
 def fit_job(store: Store, data: SavedData, model: Model, seed: int) -> Job:
     """Its result is the id of the saved fit."""
-    from irt_core.fitting.settings import DEFAULT
-
     folder = str(store.folder)
     arguments = {"folder": folder, "data_id": data.id, "model": model_to_json(model), "seed": seed}
     return Job(model.name, f"{__name__}:run_fit", arguments, folder, most_cores=DEFAULT.chains)
@@ -36,7 +34,7 @@ def compile_jobs() -> list[Job]:
 def run_fit(
     folder: str, data_id: str, model: str, seed: int, cores: int, progress: Progress
 ) -> str:
-    from irt_core.fitting.sampler import fit
+    from irt_core.fitting.sampler import fit  # the server itself never needs it
 
     store = Store(Path(folder))
     if not (data := store.data(data_id)):

@@ -1,0 +1,100 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from click.testing import CliRunner
+
+import irt_core
+from irt_core.cli import main
+from irt_core.paths import ROOT
+from tests.waiting import ended, eventually
+
+SUMMARY = {"mean", "median", "sd", "hdi_low", "hdi_high", "r_hat", "ess_bulk"}
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+def test_simulate_writes_what_the_api_simulates(command):
+    line = "simulate --persons 40 --items 5 --tau-a 0.4 --rho -0.3 --missing 0.2 --seed 2 --out s"
+    assert command(line).exit_code == command(line).exit_code == 0
+    expected = irt_core.simulate(40, 5, tau_a=0.4, rho=-0.3, missing=0.2, seed=2)
+    np.testing.assert_array_equal(pd.read_csv("s/responses.csv").fillna(-1), expected.scores)
+    truth = pd.read_csv("s/true_items.csv")
+    assert list(truth) == ["item", "a", "b"]
+    np.testing.assert_allclose(truth["a"], expected.truth.items["a"])
+
+
+def test_fit_writes_the_contracts_files_and_reopens(command, tmp_path):
+    command("simulate --persons 300 --items 8 --out s")
+    result = command("fit s/responses.csv --out s --seed 4 --draws s/draws.nc")
+    assert result.exit_code == 0 and "can be trusted" in result.stdout and not result.stderr
+
+    items, population, persons = (
+        pd.read_csv(f"s/{name}.csv") for name in ("items", "population", "persons")
+    )
+    assert {"item", "parameter"} | SUMMARY <= set(items)
+    assert {"parameter"} | SUMMARY <= set(population)
+    assert list(persons) == ["person", "answered", "mean", "sd", "hdi_low", "hdi_high"]
+    assert list(population["parameter"]) == ["mu_a", "mu_b", "tau_a", "tau_b", "rho"]
+    estimates = items.query("parameter == 'b'")["mean"]
+    assert np.corrcoef(estimates, pd.read_csv("s/true_items.csv")["b"])[0, 1] > 0.9
+    diagnostics = json.loads((tmp_path / "s/diagnostics.json").read_text())
+    assert diagnostics["converged"] is True and diagnostics["max_r_hat"] < 1.01
+    assert {"min_ess_bulk", "divergences"} <= set(diagnostics)
+    assert irt_core.load_fit("s").seed == 4 and (tmp_path / "s/draws.nc").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("fit absent.csv --out f", "does not exist"),
+        ("fit responses.csv", "--out"),
+        ("fit responses.csv --out f --model 9pl", "not a preset"),
+        ("fit responses.csv --out f --model items.csv", "not a model file"),
+        ("fit responses.csv --out f --seed -1", "--seed"),
+        ("fit responses.csv --out .", "would overwrite"),
+        ("fit items.csv --out f", "Error"),
+        ("simulate --persons 10 --items 5 --out .", "would lose it"),
+        ("simulate --persons 10 --items 5 --out items.csv", "Nothing could be saved"),
+        ("simulate --persons 10 --items 5 --rho 1 --out f", "rho must be"),
+        ("simulate --persons 900000 --items 5 --out f", "the limit is"),
+        ("--port 0", "--port"),
+        ("fly", "No such command"),
+    ],
+)
+def test_a_refusal_is_one_message_and_writes_nothing(command, tmp_path, line, cause):
+    mine = {"responses.csv": "a,b,c\n0,1,1\n1,0,1\n1,1,0\n", "items.csv": ""}
+    for name, text in mine.items():
+        (tmp_path / name).write_text(text)
+    result = command(line)
+    assert result.exit_code != 0 and not result.stdout
+    assert cause in result.stderr and len(result.stderr.splitlines()) == 1
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == mine
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to catch")
+def test_terminating_the_command_ends_its_chains(command, tmp_path):
+    command("simulate --persons 3000 --items 150 --missing 0.2 --out s")
+    arguments = ["fit", tmp_path / "s/responses.csv", "--out", tmp_path / "f"]
+    process = psutil.Popen([sys.executable, "-m", "irt_core", *arguments], cwd=ROOT)
+    chains = eventually(lambda: len(found := process.children()) > 1 and found, seconds=600)
+    process.terminate()
+    assert process.wait(30) != 0
+    assert all(ended(chain.pid) for chain in chains) and not (tmp_path / "f").exists()
+
+
+def test_the_api_has_all_its_names_and_imports_them_lazily():
+    assert all(getattr(irt_core, name) for name in irt_core.__all__)
+    assert (
+        irt_core.Model(irt_core.LKJItems(rho=irt_core.priors.LKJ(2))) == irt_core.PRESETS["oh2pl"]
+    )
+    code = "import sys, irt_core; sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

@@ -1,0 +1,38 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from irt_core.store.netcdf import save_draws
+
+pytestmark = pytest.mark.filterwarnings(r"ignore:\s*ArviZ is undergoing")
+
+
+def opened(fit, folder):
+    import arviz
+
+    save_draws(fit, folder / "draws.nc")
+    return arviz.from_netcdf(folder / "draws.nc")
+
+
+def test_arviz_gets_the_fits_own_summary_from_the_file(fitted, tmp_path):
+    import arviz
+
+    fit = fitted("oh2pl")
+    draws = opened(fit, tmp_path)
+    summary = arviz.summary(draws, var_names=["a", "b"], round_to="none")
+    assert list(summary.index) == [f"{row.parameter}[{row.item}]" for row in fit.items.itertuples()]
+    np.testing.assert_allclose(summary["mean"], fit.items["mean"])
+    np.testing.assert_allclose(summary["ess_bulk"], fit.items["ess_bulk"], rtol=0.02)
+    assert draws.sample_stats["diverging"].dtype == bool
+    assert draws.posterior["tau_a"].dims == ("chain", "draw")
+
+
+def test_names_missing_cells_and_further_axes_survive(awkward_fit, tmp_path):
+    extra = {"steps": np.ones((2, 500, 8, 3))}
+    draws = opened(replace(awkward_fit, draws=awkward_fit.draws | extra), tmp_path)
+    responses = awkward_fit.responses
+    assert tuple(draws.posterior["item"].values) == responses.items
+    assert tuple(draws.observed_data["person"].values) == responses.persons
+    np.testing.assert_array_equal(draws.observed_data["score"].notnull(), responses.answered)
+    assert draws.posterior["steps"].dims == ("chain", "draw", "item", "steps_dim_1")
