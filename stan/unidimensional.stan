@@ -6,6 +6,7 @@ functions {
   #include functions/inverse_wishart.stan
   #include functions/item_population.stan
   #include functions/place_items.stan
+  #include functions/resolvable.stan
   #include functions/marginal_2pl.stan
 }
 data {
@@ -43,7 +44,9 @@ transformed parameters {
   }
 }
 model {
-  vector[n_items] d = -a .* b;
-  target += log_prior + dot_product(n_right, d)
-            + marginal_2pl(a, d, grid, log_weight, forms, form_items, codes, n_skips, skips, count);
+  vector[n_items] slope = resolvable(a, grid[2] - grid[1]);
+  vector[n_items] intercept = -slope .* b;
+  target += log_prior + dot_product(n_right, intercept)
+            + marginal_2pl(slope, intercept, grid, log_weight, forms, form_items, codes, n_skips,
+                           skips, count);
 }

@@ -32,7 +32,7 @@ def posterior(scores: Scores, items: Draws, grid: Grid) -> Vector:
 def score_persons(responses: Responses, draws: Draws) -> pd.DataFrame:
     """From (chain, draw, item) arrays."""
     takers = max(np.median(responses.answered.sum(axis=0)), 1)
-    items = thinned(draws, int(np.clip(_DRAWS_TIMES_TAKERS / takers, 10, 200)))
+    items = thinned(draws, int(np.clip(_DRAWS_TIMES_TAKERS / takers, 10, 500)))
     grid = _fine_grid(items, responses.answered)
     tables = _tables(items, grid)
     first, which, _ = distinct_rows(responses.scores)

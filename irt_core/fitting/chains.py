@@ -84,7 +84,7 @@ class Chains:
     def start(
         self, data: str, stage: str, sampling: Sampling, warmup: int, acceptance: float
     ) -> Run:
-        """Stan's random starts, within ±2, are a little wider than the posterior, as R-hat needs."""
+        """Stan's random starts, within ±2, are wider than the posterior, as R-hat needs."""
         return self._run(
             data,
             stage,
@@ -125,6 +125,7 @@ class Chains:
                 output_dir=folder,
                 show_progress=False,
                 refresh=10**9,
+                sig_figs=6,
                 **{"step_size": _FIRST_STEP} | arguments,
             )
             rows, total = _RowCounter(folder), arguments["chains"] * arguments["iter_sampling"]

@@ -11,7 +11,7 @@ from irt_core.models.priors import Vector
 from irt_core.models.response import information
 
 REACH = 5.5
-MIN_POINTS, MAX_POINTS = 20, 512
+MIN_POINTS, MAX_POINTS = 24, 512
 _PROBES = np.linspace(-3, 3, 25)
 _SAMPLED_PERSONS = 50
 

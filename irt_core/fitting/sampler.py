@@ -35,8 +35,9 @@ class _Effort:
     pilot_draws: int
 
 
-# Tried in turn until the fit converges.
-_EFFORTS = (_Effort(0.8, 50, 100), _Effort(0.95, 150, 400), _Effort(0.995, 300, 800))
+# Tried in turn until the fit converges. A short warm-up ends on a cautious step, so the first
+# target gives about Stan's usual acceptance rate of 0.8.
+_EFFORTS = (_Effort(0.72, 40, 90), _Effort(0.95, 150, 400), _Effort(0.995, 300, 800))
 _MAX_DOUBLINGS = 2
 # Chains further apart than this will not come together by running longer.
 _HOPELESS_R_HAT = 1.2
@@ -94,9 +95,8 @@ def _persist(posterior: Posterior, chains: Chains, sampling: Sampling) -> _Attem
     for effort in _EFFORTS:
         again = " again, with smaller steps" if remedies else ""
         data = to_json(posterior.stan_data(sampling.grid_density))
-        posterior = posterior.tuned(
-            chains.pilot(data, f"Tuning{again}", effort.pilot_draws, effort.acceptance)
-        )
+        pilot = chains.pilot(data, f"Tuning{again}", effort.pilot_draws, effort.acceptance)
+        posterior = posterior.tuned(pilot)
         data = to_json(posterior.stan_data(sampling.grid_density))
         run = chains.start(data, f"Sampling{again}", sampling, effort.warmup, effort.acceptance)
         attempt = _judged(posterior, run, sampling)
@@ -120,7 +120,7 @@ def _persist(posterior: Posterior, chains: Chains, sampling: Sampling) -> _Attem
 
 def _judged(posterior: Posterior, run: Run, sampling: Sampling) -> _Attempt:
     draws = posterior.item_draws(run) | posterior.population_draws(run)
-    tables = summarise(draws, posterior.responses.items)
+    tables = summarise(draws, posterior.responses.items, sampling.tail_ess)
     return _Attempt(run, *tables, judge(tables, run.sample_stats["diverging"], sampling))
 
 

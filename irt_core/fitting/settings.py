@@ -10,9 +10,10 @@ class Sampling:
     chains: int = 4
     draws: int = 1000  # per chain, in the first run
     max_r_hat: float = 1.01
-    min_ess: float = 400  # bulk and tail
+    min_ess: float = 400
+    tail_ess: bool = True  # compute it, and hold it to min_ess too
     max_divergent_share: float = 0.0
-    # Sample on, or start again with smaller steps, until the three rules above are met.
+    # Sample on, or start again with smaller steps, until the rules above are met.
     persist: bool = True
     score_persons: bool = True
     # Multiplies the number of ability grid points that the data call for.
@@ -28,5 +29,11 @@ class Sampling:
 DEFAULT = Sampling()
 # Studies average over many fits, so each needs less. The R-hat rule is König and Alexandrowicz's.
 STUDY = Sampling(
-    chains=2, draws=400, max_r_hat=1.05, min_ess=100, max_divergent_share=0.01, score_persons=False
+    chains=2,
+    draws=300,
+    max_r_hat=1.05,
+    min_ess=100,
+    tail_ess=False,
+    max_divergent_share=0.01,
+    score_persons=False,
 )

@@ -9,10 +9,13 @@ from irt_core.fitting.result import HDI_PROBABILITY, Draws
 from irt_core.models.priors import Vector
 
 _BATCH = 128  # parameters at a time, to bound memory on long tests
-_COLUMNS = ["mean", "median", "sd", "hdi_low", "hdi_high", "eti_low", "eti_high", "r_hat", "ess_bulk", "ess_tail"]
+_ESTIMATES = ("mean", "median", "sd", "hdi_low", "hdi_high", "eti_low", "eti_high")
+_COLUMNS = (*_ESTIMATES, "r_hat", "ess_bulk", "ess_tail")
 
 
-def summarise(draws: Draws, item_names: tuple[str, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def summarise(
+    draws: Draws, item_names: tuple[str, ...], tail_ess: bool = True
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The item table and the population table."""
     per_item = [name for name, values in draws.items() if values.ndim == 3]
     shared = [name for name, values in draws.items() if values.ndim == 2]
@@ -20,7 +23,9 @@ def summarise(draws: Draws, item_names: tuple[str, ...]) -> tuple[pd.DataFrame, 
     stacked = np.concatenate(
         [np.moveaxis(draws[name], 2, 0) for name in per_item] + [draws[n][None] for n in shared]
     )
-    table = np.vstack([describe(stacked[i : i + _BATCH]) for i in range(0, len(stacked), _BATCH)])
+    table = np.vstack(
+        [describe(stacked[i : i + _BATCH], tail_ess) for i in range(0, len(stacked), _BATCH)]
+    )
     items, population = (
         pd.DataFrame(part, columns=_COLUMNS)
         for part in np.split(table, [len(per_item) * len(item_names)])
@@ -31,7 +36,7 @@ def summarise(draws: Draws, item_names: tuple[str, ...]) -> tuple[pd.DataFrame, 
     return items, population
 
 
-def describe(values: Vector) -> Vector:
+def describe(values: Vector, tail_ess: bool = True) -> Vector:
     """One row of _COLUMNS for each of (parameter, chain, draw)."""
     flat = values.reshape(len(values), -1)
     tail = (1 - HDI_PROBABILITY) / 2
@@ -55,7 +60,7 @@ def describe(values: Vector) -> Vector:
             high.ravel(),
             np.maximum(*r_hats),
             array_stats.ess(bulk, method="mean"),
-            np.minimum(*tails),
+            np.minimum(*tails) if tail_ess else np.full(len(values), np.nan),
         ]
     )
 

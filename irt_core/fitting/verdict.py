@@ -15,6 +15,8 @@ def judge(
     r_hat = float(rows["r_hat"].fillna(99).clip(upper=99).max())
     bulk, tail = (float(rows[column].fillna(0).min()) for column in ("ess_bulk", "ess_tail"))
     (chains, draws), divergences = diverging.shape, int(diverging.sum())
+    if not sampling.tail_ess:
+        tail = float("nan")
     problems = []
     if r_hat >= sampling.max_r_hat:
         problems.append(

@@ -46,21 +46,26 @@ class Marginal2pl {
   }
 
  private:
-  static constexpr int BATCH = 64;
+  static constexpr int BATCH = 32;
   // The series is used while its terms span less than e^600, safely inside a double's range.
   static constexpr double SPAN = 600;
 
+  // In three short loops, which the CPU pipelines better than one long one.
   IRT_INLINE void tabulate_items() {
-    for (int k = 0; k < n_items_; ++k) {
-      for (int q = 0; q < width_; ++q) {
-        const Pack logit = a_[k] * grid_[q] + d_[k];
-        const Pack small = exp(smaller(logit, -logit)), sum = 1 + small;
-        softplus_[k * width_ + q] = larger(logit, splat(0)) + log(sum);
-        chance_[k * width_ + q] = (logit > 0 ? splat(1) : small) / sum;
-        if (any_skips_) denominator_[k * width_ + q] = logit > 0 ? sum / small : sum;
-      }
-      peak_[k] = std::max(softplus_[k * width_][0], softplus_[(k + 1) * width_ - 1][LANES - 1]);
+    const int width = width_, size = n_items_ * width;
+    Pack *const logit = softplus_, *const small = chance_;
+    for (int k = 0; k < n_items_; ++k)
+      for (int q = 0; q < width; ++q) logit[k * width + q] = a_[k] * grid_[q] + d_[k];
+    for (int i = 0; i < size; ++i) small[i] = exp(smaller(logit[i], -logit[i]));
+    if (any_skips_)
+      for (int i = 0; i < size; ++i) denominator_[i] = 1 + (logit[i] > 0 ? 1 / small[i] : small[i]);
+    for (int i = 0; i < size; ++i) {
+      const Pack sum = 1 + small[i];
+      chance_[i] = (logit[i] > 0 ? splat(1) : small[i]) / sum;
+      softplus_[i] = larger(logit[i], splat(0)) + log(sum);
     }
+    for (int k = 0; k < n_items_; ++k)
+      peak_[k] = std::max(softplus_[k * width][0], softplus_[(k + 1) * width - 1][LANES - 1]);
   }
 
   IRT_INLINE double integrate_form(int n_items, int n_patterns, int bits) {
@@ -123,75 +128,96 @@ class Marginal2pl {
     }
   }
 
+  // Each step runs over the whole batch, so that the CPU can overlap the patterns' work.
   IRT_INLINE double integrate_batch(int size, int n_codes, double middle, double top) {
-    alignas(32) double tilt[BATCH] = {}, start[BATCH], ratio[BATCH], integral[BATCH];
+    const int width = width_, n_packs = whole_packs(size);
+    alignas(32) double tilt[BATCH] = {}, start[BATCH], ratio[BATCH], count[BATCH] = {};
+    alignas(32) double integral[BATCH], moment[BATCH] = {}, scale[BATCH];
     for (int j = 0; j < size; ++j) {
-      double s = -middle;
-      for (int c = 0; c < n_codes; ++c) s += code_slope_[code_[j * n_codes + c]];
-      tilt[j] = s;
+      tilt[j] = -middle;
+      count[j] = count_[j];
     }
-    for (int p = 0; p < whole_packs(size); ++p) {
+    for (int c = 0; c < n_codes; ++c)
+      for (int j = 0; j < size; ++j) tilt[j] += code_slope_[code_[j * n_codes + c]];
+    for (int p = 0; p < n_packs; ++p) {
       packs(start)[p] = exp(packs(tilt)[p] * lowest_);
       packs(ratio)[p] = exp(packs(tilt)[p] * spacing_);
       packs(integral)[p] = splat(1);
     }
 
-    const int width = width_;
-    Pack* const posterior = posterior_;
     double log_likelihood = 0;
-    for (int j = 0; j < size; ++j) {
-      const int n_skips = n_skips_[j];
-      double span = 2 * reach_ * std::abs(tilt[j]), offset = top;
-      for (int i = 0; i < n_skips; ++i) span += peak_[skip_[i]];
+    const int* skip = skip_;
+    for (int j = 0; j < size; skip += n_skips_[j++]) {
+      Pack* const posterior = posteriors_ + j * width;
+      double span = 2 * reach_ * std::abs(tilt[j]);
+      for (int i = 0; i < n_skips_[j]; ++i) span += peak_[skip[i]];
+      Sums sums;
       if (span < SPAN)
-        by_series(start[j], ratio[j], n_skips);
+        by_series(start[j], ratio[j], skip, n_skips_[j], posterior, sums);
       else
-        offset += by_logarithms(tilt[j], n_skips);
-
-      Pack mass = splat(0), moment = splat(0);
-      for (int q = 0; q < width; ++q) {
-        mass += posterior[q];
-        moment += posterior[q] * grid_[q];
-      }
-      integral[j] = total(mass);
-      const double scale = count_[j] / integral[j], mean = scale * total(moment);
-      for (int q = 0; q < width; ++q) form_takers_[q] += scale * posterior[q];
-      for (int i = 0; i < n_skips; ++i) {
-        Pack* takers = takers_ + skip_[i] * width;
-        for (int q = 0; q < width; ++q) takers[q] -= scale * posterior[q];
-      }
-      for (int c = 0; c < n_codes; ++c) code_gradient_[code_[c]] += mean;
-      log_likelihood += count_[j] * offset;
-      code_ += n_codes;
-      skip_ += n_skips;
+        log_likelihood += count[j] * by_logarithms(tilt[j], skip, n_skips_[j], posterior, sums);
+      integral[j] = total(sums.mass);
+      moment[j] = total(sums.moment);
     }
 
-    for (int p = 0; p < whole_packs(size); ++p) packs(integral)[p] = log(packs(integral)[p]);
-    for (int j = 0; j < size; ++j) log_likelihood += count_[j] * integral[j];
+    Pack logs = splat(0);
+    for (int p = 0; p < n_packs; ++p) {
+      logs += packs(count)[p] * (log(packs(integral)[p]) + top);
+      packs(scale)[p] = packs(count)[p] / packs(integral)[p];
+      packs(moment)[p] *= packs(scale)[p];
+    }
+    for (int q = 0; q < width; ++q) {
+      Pack even = splat(0), odd = splat(0);
+      for (int j = 0; j < size; j += 2) {
+        even += scale[j] * posteriors_[j * width + q];
+        odd += scale[j + 1] * posteriors_[(j + 1) * width + q];
+      }
+      form_takers_[q] += even + odd;
+    }
+    for (int j = 0; j < size; ++j) {
+      for (int c = 0; c < n_codes; ++c) code_gradient_[code_[j * n_codes + c]] += moment[j];
+      for (int i = 0; i < n_skips_[j]; ++i) {
+        Pack* const takers = takers_ + *skip_++ * width;
+        for (int q = 0; q < width; ++q) takers[q] -= scale[j] * posteriors_[j * width + q];
+      }
+    }
+    code_ += size * n_codes;
     count_ += size;
     n_skips_ += size;
-    return log_likelihood;
+    return log_likelihood + total(logs);
   }
 
-  IRT_INLINE void by_series(double start, double ratio, int n_skips) {
+  struct Sums {
+    Pack mass = {}, moment = {};
+
+    IRT_INLINE Pack add(Pack density, Pack abilities) {
+      mass += density;
+      moment += density * abilities;
+      return density;
+    }
+  };
+
+  IRT_INLINE void by_series(double start, double ratio, const int* skip, int n_skips,
+                            Pack* posterior, Sums& sums) const {
     const int width = width_;
-    Pack* const posterior = posterior_;
+    const Pack *const shared = shared_, *const grid = grid_, *const denominator = denominator_;
     const double square = ratio * ratio;
     Pack term = start * Pack{1, ratio, square, square * ratio};
-    for (int q = 0; q < width; ++q, term *= square * square) posterior[q] = term * shared_[q];
-    for (int i = 0; i < n_skips; ++i) {
-      const Pack* denominator = denominator_ + skip_[i] * width;
-      for (int q = 0; q < width; ++q) posterior[q] *= denominator[q];
+    for (int q = 0; q < width; ++q, term *= square * square) {
+      Pack density = term * shared[q];
+      for (int i = 0; i < n_skips; ++i) density *= denominator[skip[i] * width + q];
+      posterior[q] = sums.add(density, grid[q]);
     }
   }
 
   // For long tests and steep items. Returns the logarithm of the factor that it took out.
-  IRT_INLINE double by_logarithms(double tilt, int n_skips) {
-    for (int q = 0; q < width_; ++q) posterior_[q] = log_shared_[q] + tilt * grid_[q];
+  IRT_INLINE double by_logarithms(double tilt, const int* skip, int n_skips, Pack* posterior,
+                                  Sums& sums) const {
+    for (int q = 0; q < width_; ++q) posterior[q] = log_shared_[q] + tilt * grid_[q];
     for (int i = 0; i < n_skips; ++i)
-      for (int q = 0; q < width_; ++q) posterior_[q] += softplus_[skip_[i] * width_ + q];
-    const double top = largest(posterior_, width_);
-    for (int q = 0; q < width_; ++q) posterior_[q] = exp(posterior_[q] - top);
+      for (int q = 0; q < width_; ++q) posterior[q] += softplus_[skip[i] * width_ + q];
+    const double top = largest(posterior, width_);
+    for (int q = 0; q < width_; ++q) posterior[q] = sums.add(exp(posterior[q] - top), grid_[q]);
     return top;
   }
 
@@ -219,7 +245,8 @@ class Marginal2pl {
               *const takers_ = scratch_.row(n_items_ * width_),
               *const denominator_ = scratch_.row(any_skips_ ? n_items_ * width_ : 0);
   Pack *const log_shared_ = scratch_.row(width_), *const shared_ = scratch_.row(width_),
-              *const form_takers_ = scratch_.row(width_), *const posterior_ = scratch_.row(width_);
+              *const form_takers_ = scratch_.row(width_),
+              *const posteriors_ = scratch_.row(BATCH * width_);
   double *const peak_ = scratch_.doubles(n_items_),
                 *const code_slope_ = scratch_.doubles(code_table_size()),
                 *const code_gradient_ = scratch_.doubles(code_table_size());

@@ -10,8 +10,8 @@
 
 namespace irt {
 
-typedef double Pack __attribute__((vector_size(32), aligned(8), may_alias));
-typedef std::uint64_t Bits __attribute__((vector_size(32), aligned(8), may_alias));
+typedef double Pack __attribute__((vector_size(32), aligned(8)));
+typedef std::uint64_t Bits __attribute__((vector_size(32), aligned(8)));
 constexpr int LANES = 4;
 
 IRT_INLINE Pack splat(double x) { return Pack{x, x, x, x}; }

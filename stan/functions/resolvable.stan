@@ -1,0 +1,17 @@
+/**
+ * Slopes as the ability grid can resolve them: unchanged up to 3 / spacing, levelling off above.
+ *
+ * The grid is chosen so that this limit is far out in the posterior's tail, where an item is
+ * nearly a step and the likelihood no longer depends on its slope. A step that falls between grid
+ * points would turn the likelihood of b into a staircase, on which the sampler diverges.
+ */
+vector resolvable(vector a, data real spacing) {
+  real knee = 3 / spacing;
+  vector[rows(a)] slope = a;
+  for (k in 1 : rows(a)) {
+    if (a[k] > knee) {
+      slope[k] = knee * (1 + 0.5 * tanh(2 * (a[k] / knee - 1)));
+    }
+  }
+  return slope;
+}
