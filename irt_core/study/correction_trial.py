@@ -1,6 +1,5 @@
 """Does the correction help? Its usable form is only ever judged on fits that did not train it."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
@@ -101,6 +100,11 @@ class Trial:
         passed = (tests["change"] < -2 * tests["change_se"]).sum()
         return "helps" if passed == len(HELD_OUT) else "unproven"
 
+    def nearest_size(self, n_persons: int) -> int:
+        sizes = self.fits["n_persons"].unique()
+        return int(sizes[np.abs(np.log(sizes / n_persons)).argmin()])
+
+    @cached_property
     def boxes(self) -> pd.DataFrame:
         """Quartiles and the middle 95% of items' errors, by version and bias of τ̂_b."""
         box = np.round(self.fits["tau_b_bias"] / BOX_WIDTH).astype(int)

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from irt_core.errors import InputError
 from irt_core.fitting.settings import DEFAULT, STUDY, Sampling
 from irt_core.store.atomic import write_files
-from irt_core.study.parts import TABLES
+from irt_core.study.parts import TABLES, list_parts, retried
 from irt_core.study.plan import Plan
 from irt_core.study.plan_file import plan_from_dict, plan_to_dict
 
@@ -86,6 +86,11 @@ def _continued(record: Record, plan: Plan, folder: Path) -> Record:
     # The stored plan is kept, because the order of its models has numbered the fits.
     most = max(plan.replications, record.plan.replications)
     return replace(record, plan=replace(record.plan, replications=most))
+
+
+def stored_fits(folder: Path) -> int:
+    """From the files' footers alone, so it is quick at any size."""
+    return retried(lambda: sum(part.n_fits() for part in list_parts(folder)))
 
 
 def is_running(folder: Path) -> bool:

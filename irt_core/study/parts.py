@@ -6,8 +6,11 @@ ignored, so neither a crash nor a reader at the wrong moment sees a row twice.
 """
 
 import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,6 +20,9 @@ from irt_core.store.atomic import write_files
 
 TABLES = ("items", "fits")  # in the order of writing
 
+T = TypeVar("T")
+
+_RETRIES = 4
 _MERGED_AT = 32
 # Merging holds its rows in memory, so parts stop growing here.
 _LONGEST = _MERGED_AT**2
@@ -52,6 +58,9 @@ class Part:
             "the study to make its fits again."
         )
 
+    def n_fits(self) -> int:
+        return self.read("fits", []).num_rows
+
     def write(self, tables: dict[str, pa.Table], **options: object) -> None:
         for name in TABLES:
             sink = pa.BufferOutputStream()
@@ -69,6 +78,14 @@ def list_parts(folder: Path) -> list[Part]:
         if not parts or part.last > parts[-1].last:
             parts.append(part)
     return parts
+
+
+def retried(read: Callable[[], T]) -> T:
+    """For a reader that lists the parts: a running study may merge one before it is opened."""
+    for _ in range(_RETRIES):
+        with suppress(FileNotFoundError):
+            return read()
+    return read()
 
 
 def joined(parts: list[Part]) -> dict[str, pa.Table]:

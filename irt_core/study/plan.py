@@ -5,7 +5,7 @@ import itertools
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal
@@ -131,7 +131,11 @@ def _checked_factors(given: Mapping[str, Any]) -> dict[str, tuple[Level, ...]]:
     factors = {}
     for name, default in DEFAULTS.items():
         listed = given.get(name, default)
-        listed = listed if isinstance(listed, list | tuple) else [listed]
+        listed = (
+            listed
+            if isinstance(listed, Iterable) and not isinstance(listed, str | dict)
+            else [listed]
+        )
         levels = tuple(sorted({level_of(name, value) for value in listed}))
         if not levels:
             raise InputError(f"The factor {name} needs at least one level.")

@@ -14,7 +14,7 @@ import pyarrow as pa
 from irt_core.errors import InputError
 from irt_core.models.model import Model
 from irt_core.study.folder import read_record
-from irt_core.study.parts import Part, list_parts
+from irt_core.study.parts import Part, list_parts, retried
 from irt_core.study.plan import Level, Plan, level_of
 from irt_core.study.replication import ITEM_SCHEMA, fit_schema
 
@@ -36,7 +36,6 @@ _SCORES = f"""
         avg((truth BETWEEN hdi_low AND hdi_high)::INT) AS coverage,
         avg((truth BETWEEN eti_low AND eti_high)::INT) AS eti_coverage
     FROM errors GROUP BY ALL"""
-_READS = 5  # a running study may merge a part between its listing and its reading
 
 
 class Study:
@@ -63,13 +62,7 @@ class Study:
         if estimate not in ("median", "mean"):
             raise InputError(f"The estimate must be 'median' or 'mean', not {estimate!r}.")
         with self._lock:
-            for remaining in reversed(range(_READS)):
-                try:
-                    self._refresh(estimate)
-                    break
-                except FileNotFoundError:
-                    if not remaining:
-                        raise
+            retried(lambda: self._refresh(estimate))
             parts = list(self._cached.values()) or [self._empty(estimate)]
             fits, scores = (
                 pa.concat_tables([part[name] for part in parts], promote_options="default")
@@ -102,7 +95,7 @@ class Study:
 def _scored(database: duckdb.DuckDBPyConnection, items: pa.Table, estimate: Estimate) -> pa.Table:
     database.register("item_rows", items)
     errors = _ERRORS.format(estimate=estimate, source="item_rows")
-    return database.execute(f"WITH errors AS ({errors}) {_SCORES}").to_arrow_table()
+    return database.sql(f"WITH errors AS ({errors}) {_SCORES}").to_arrow_table()
 
 
 @dataclass(frozen=True)
@@ -175,14 +168,16 @@ class Selection:
                 frames | {"fit_rows": self._fits, "score_rows": self._scores}
             ).items():
                 database.register(name, rows)
-            for _ in range(_READS):
+
+            def run() -> pd.DataFrame:
                 try:
                     if "errors" in sql:
                         self._open_items(database)
                     return database.execute(f"WITH {named} FROM ({sql})", levels).df()
                 except duckdb.IOException as error:
-                    problem = error
-        raise InputError(f"The study's files cannot be read. {problem}")
+                    raise FileNotFoundError(str(error)) from None
+
+            return retried(run)
 
     def _open_items(self, database: duckdb.DuckDBPyConnection) -> None:
         if files := [glob.escape(str(part.path("items"))) for part in list_parts(self.folder)]:

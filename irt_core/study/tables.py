@@ -60,17 +60,17 @@ def _correlation(x: np.ndarray, mean: np.ndarray, square: np.ndarray) -> tuple[f
     return float(r), float(influence.std(ddof=1) / np.sqrt(len(x)))
 
 
-def table_2(selection: Selection) -> pd.DataFrame:
-    """Relative and absolute bias of the discriminations, by class of τ_a."""
+def table_2(selection: Selection, parameter: str = "a") -> pd.DataFrame:
+    """Relative and absolute bias by class of τ_a. The paper gives them for a only."""
     limits = list(TAU_CLASSES.values())[:-1]
     place = " + ".join(f"(tau_a > {limit}::DOUBLE)::INT" for limit in limits)
-    source = f"(SELECT *, {place} AS tau_class FROM scores WHERE parameter = 'a')"
+    source = f"(SELECT *, {place} AS tau_class FROM scores WHERE parameter = '{parameter}')"
     names, criteria = [*_CELL, "tau_class"], ["relative_bias", "absolute_bias"]
     table = means(selection.pooled(), source, names, criteria)
     table["tau_class"] = table["tau_class"].map(dict(enumerate(TAU_CLASSES)))
     published = pd.read_csv(_PUBLISHED / "table-2.csv")
     published = published.rename(columns={name: f"published_{name}" for name in criteria})
-    table = _beside(table, published, names)
+    table = _beside(table, published if parameter == "a" else published.head(0), names)
     table["difference"] = table["absolute_bias"] / table["published_absolute_bias"] - 1
     return table
 

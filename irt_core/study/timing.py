@@ -2,12 +2,18 @@
 
 import time
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from irt_core.fitting.settings import Sampling
+from irt_core.jobs.queue import Job
+from irt_core.progress import Progress
+from irt_core.study.folder import PROFILES
 from irt_core.study.plan import DataSet, Plan
+from irt_core.study.plan_file import plan_from_dict, plan_to_dict
 from irt_core.study.replication import replicate
+from irt_core.toolchain import build
 from irt_core.version import __version__
 
 _TIMED_FITS = 10
@@ -67,3 +73,17 @@ def duration(seconds: float) -> str:
 
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def timing_job(plan: Plan, owner: str) -> Job:
+    """For the dashboard's queue. Its result is the seconds that a fit takes."""
+    # So that changing the seed or the replications does not start another job.
+    timed = replace(plan, seed=Plan.seed, replications=1)
+    return Job("Timing", f"{__name__}:run_timing", {"plan": plan_to_dict(timed)}, owner)
+
+
+def run_timing(plan: dict[str, Any], cores: int, progress: Progress) -> float:
+    build.executable(build.programs()[0], progress)
+    progress("Timing a few fits", None)
+    timed = plan_from_dict(plan)
+    return seconds_per_fit(timed_fits(timed), PROFILES[timed.sampling])

@@ -1,0 +1,137 @@
+"""A study's means against one factor, in a grid of panels for two more."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from irt_core.charts.marks import entry, reference, small
+from irt_core.charts.style import PALETTE, Look, Trace, axis, figure, label, model_colour
+from irt_core.charts.style import panel as on_panel
+from irt_core.charts.style import panels as grid
+from irt_core.errors import InputError
+from irt_core.models.model import Model
+from irt_core.models.presets import PRESETS
+
+FACTORS = {
+    "n_persons": "Persons (N)",
+    "n_items": "Items (K)",
+    "tau_a": "True τ_a",
+    "tau_b": "True τ_b",
+    "rho": "Correlation ρ",
+}
+_SHORT = {"n_persons": "N", "n_items": "K", "tau_a": "τ_a", "tau_b": "τ_b", "rho": "ρ"}
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star")
+# These keep a chart under 1 MB, and readable.
+_MOST_PANELS = 49
+_MOST_LINES = 400
+_MOST_POINTS = 8_000
+
+
+def factor_title(factor: str) -> str:
+    return FACTORS.get(factor, factor.capitalize())
+
+
+def level_text(level: object) -> str:
+    return f"{level:,g}" if isinstance(level, float) else str(level)
+
+
+def subscripts(text: str) -> str:
+    return text.replace("_a", "<sub>a</sub>").replace("_b", "<sub>b</sub>")
+
+
+def model_looks(models: Sequence[Model]) -> dict[str, Look]:
+    """Presets keep their colours, and the other models take colours that are left."""
+    presets = [model_colour(model) for model in models if model in PRESETS.values()]
+    spare = [colour for colour in (*PALETTE, "#8E6BD8", "#999933") if colour not in presets]
+    looks = {}
+    for place, model in enumerate(models):
+        colour = model_colour(model) if model in PRESETS.values() or not spare else spare.pop(0)
+        looks[model.name] = Look(model.name, colour, _SYMBOLS[place % len(_SYMBOLS)])
+    return looks
+
+
+def line_grid(
+    table: pd.DataFrame,
+    looks: Mapping[str, Look],
+    x: str,
+    y: str,
+    title: str,
+    *,
+    columns: str | None = None,
+    rows: str | None = None,
+    guides: Sequence[float] = (),
+    percent: bool = False,
+    log: bool = False,
+) -> go.Figure:
+    """A line for each model, with bars of two standard errors from the column Y_se."""
+    across, down = (sorted(table[name].unique()) if name else [None] for name in (columns, rows))
+    cells = [(row, column) for row in down for column in across]
+    lines = len(cells) * table["model"].nunique()
+    if len(cells) > _MOST_PANELS or lines > _MOST_LINES or len(table) > _MOST_POINTS:
+        raise InputError("That is too much for one chart. Choose fewer panels, or filter.")
+    levels = sorted(table[x].unique())
+    # τ is drawn to scale, since crossings are read from it; other levels are evenly spaced.
+    ticks = np.array(levels) if x.startswith("tau") else np.arange(len(levels))
+    span = float(np.ptp(ticks)) or 1.0
+    reach = [ticks[0] - 0.06 * span, ticks[-1] + 0.06 * span]
+    places = dict(zip(levels, ticks, strict=True))
+
+    traces: list[Trace] = []
+    listed: set[str] = set()
+    keys = [table[name] if name else np.zeros(len(table)) for name in (rows, columns)]
+    for (row, column, model), line in table.groupby([*keys, "model"], sort=False):
+        where = on_panel(cells.index((row if rows else None, column if columns else None)))
+        trace = _line(
+            looks[model], line[x].map(places), line[y], line[f"{y}_se"], line["fits"], percent
+        )
+        traces.append(trace | entry(looks[model], model not in listed) | where)
+        listed.add(model)
+    for place in range(len(cells)):
+        traces += [reference(reach, [at, at], "", False) | on_panel(place) for at in guides]
+
+    titles, x_axes, y_axes = [], [], []
+    for place, cell in enumerate(cells):
+        named = [(name, level) for name, level in zip((rows, columns), cell, strict=True) if name]
+        titles.append(", ".join(f"{_short(name)} = {label(level_text(at))}" for name, at in named))
+        first, last = place % len(across) == 0, place >= len(cells) - len(across)
+        x_axes.append(
+            axis(subscripts(factor_title(x)) if last else None, range=reach, showgrid=False)
+            | {"tickvals": ticks, "ticktext": [_tick(level) for level in levels]}
+            | ({"tickfont": {"size": 10}} if len(across) > 3 else {})
+        )
+        y_axes.append(
+            axis(subscripts(title) if first else None, showticklabels=first)
+            | {"type": "log" if log else "linear", "tickformat": "~%" if percent else "~g"}
+            | ({"matches": "y"} if place else {})
+        )
+    height = 380 if len(down) == 1 else 230
+    layout = grid(titles, x_axes, y_axes, columns=len(across), row_height=height, column_gap=0.015)
+    return figure(traces, **layout)
+
+
+def _short(factor: str) -> str:
+    return subscripts(_SHORT.get(factor, factor))
+
+
+def _tick(level: object) -> str:
+    """Without a leading zero, so that .05 and .1 have room beside each other."""
+    return label(level_text(level)).replace("0.", ".", str(level).startswith("0."))
+
+
+def _line(
+    look: Look, x: pd.Series, y: pd.Series, error: pd.Series, fits: pd.Series, percent: bool
+) -> Trace:
+    form = ".1%" if percent else ".3f"
+    return {
+        "x": small(x),
+        "y": small(y),
+        "error_y": {"array": small(2 * error), "color": look.colour, "thickness": 1, "width": 2},
+        "customdata": small(np.column_stack([error, fits])),
+        "mode": "lines+markers",
+        "line": {"color": look.colour, "width": 2},
+        "marker": {"symbol": look.symbol, "size": 7},
+        "hovertemplate": f"%{{y:{form}}} (standard error %{{customdata[0]:{form}}}, "
+        "%{customdata[1]:,} fits)",
+    }

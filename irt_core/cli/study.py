@@ -1,0 +1,207 @@
+"""irt-workbench study"""
+
+import re
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from irt_core import paths
+from irt_core.errors import InputError
+from irt_core.exports import csv_bytes
+from irt_core.store.fit_folder import check_destination, save_fit
+from irt_core.study import criteria
+from irt_core.study.catalogue import find_study, remember
+from irt_core.study.folder import PROFILES, read_record
+from irt_core.study.parts import list_parts
+from irt_core.study.plan import Plan
+from irt_core.study.plan_file import plan_to_toml, read_plan
+from irt_core.study.replay import list_fits, replication
+from irt_core.study.results import STATUSES, Estimate, Study
+from irt_core.study.timing import Forecast, seconds_per_fit, timed_fits
+from irt_core.terminal import progress_bar
+
+_FOLDER = click.Path(path_type=Path)
+_any_study = click.argument("folder", metavar="[DIR]", required=False, type=_FOLDER)
+_workers = click.option(
+    "--workers", type=click.IntRange(1, 1024), help="Local processes.  [default: one for each core]"
+)
+_where = click.option(
+    "--where", multiple=True, metavar="FACTOR=LEVELS", help="Only these, as in n_persons=50,100."
+)
+
+
+def _running_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--replications", type=click.IntRange(1), help="In place of the plan's."),
+        _workers,
+        click.option("--scheduler", metavar="ADDRESS", help="Use this running Dask cluster."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.group()
+def study() -> None:
+    """Run simulation studies and summarise them.
+
+    PLAN is a TOML file or an included plan: paper, paper-full, pilot or tau-priors.
+    DIR is a study's folder or a shipped study: paper (the default) or tau-priors.
+    """
+
+
+@study.command()
+@click.argument("plan")
+@click.option("--out", required=True, type=_FOLDER, help="Folder for the results.")
+@_running_options
+def run(plan: str, out: Path, **options: Any) -> None:
+    """Run a plan. Running it again resumes."""
+    _run(read_plan(plan), out, **options)
+
+
+@study.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@_running_options
+def resume(folder: Path, **options: Any) -> None:
+    """Go on with a study, from the plan stored in it."""
+    _run(read_record(folder).plan, folder, **options)
+
+
+def _run(
+    plan: Plan, folder: Path, replications: int | None, scheduler: str | None, workers: int | None
+) -> None:
+    from irt_core.study.runner import run_study
+
+    if scheduler and workers:
+        raise InputError("--workers sets the size of a local cluster, so it excludes --scheduler.")
+    plan = replace(plan, replications=replications or plan.replications)
+    click.echo(_size(plan))
+    with suppress(InputError, OSError):  # a batch node may have no home folder to write in
+        remember(paths.home(), folder)
+    # `kill` then closes the cluster, as Ctrl-C does.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with progress_bar() as progress:
+            made = run_study(
+                plan,
+                folder,
+                scheduler=scheduler,
+                workers=workers,
+                progress=progress,
+                announce=_announce,
+            )
+    except KeyboardInterrupt:
+        click.echo("Stopped. Finished fits are saved: the same command goes on.", err=True)
+        raise SystemExit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    found = dict.fromkeys(STATUSES, 0)
+    for part in list_parts(folder):
+        for entry in part.read("fits", ["status"])["status"].value_counts().to_pylist():
+            found[entry["values"]] += entry["counts"]
+    statuses = ", ".join(f"{count:,} {status}" for status, count in found.items())
+    click.echo(f"Made {made:,} fits. {folder} has {sum(found.values()):,}: {statuses}.")
+
+
+def _announce(forecast: Forecast) -> None:
+    tqdm.write(str(forecast))  # which moves the progress bar out of the way
+    sys.stdout.flush()
+
+
+def _size(plan: Plan) -> str:
+    return (
+        f"Conditions: {plan.n_conditions:,}. Replications: {plan.replications:,}. "
+        f"Fits: {plan.n_fits:,}."
+    )
+
+
+@study.command()
+@click.argument("plan")
+@_workers
+def estimate(plan: str, workers: int | None) -> None:
+    """Time a few of a plan's fits, without running it."""
+    from dask.system import CPU_COUNT
+
+    chosen = read_plan(plan)
+    click.echo(_size(chosen))
+    seconds = seconds_per_fit(timed_fits(chosen), PROFILES[chosen.sampling])
+    click.echo(Forecast(chosen.n_fits, 0, workers or CPU_COUNT, seconds))
+
+
+@study.command()
+@_any_study
+@click.option("--by", default="model", help="Columns to group by, with commas between.")
+@_where
+@click.option("--estimate", default="median", type=click.Choice(["median", "mean"]))
+@click.option("--keep-unconverged", is_flag=True, help="Count fits whose R-hat is too high.")
+def summary(
+    folder: Path | None, by: str, where: tuple[str, ...], estimate: Estimate, keep_unconverged: bool
+) -> None:
+    """The criteria and their Monte Carlo errors, as CSV."""
+    selection = Study(find_study(folder)).select(
+        _levels(where), estimate=estimate, keep_unconverged=keep_unconverged
+    )
+    table = criteria.summary(selection, _listed(by.lower()))
+    if selection.stored < selection.plan.n_fits:
+        click.echo(f"{selection.stored:,} of {selection.plan.n_fits:,} fits are done.", err=True)
+    click.echo(csv_bytes(table.round(6)), nl=False)
+
+
+@study.command()
+@_any_study
+@_where
+@click.option("--status", multiple=True, type=click.Choice(STATUSES), help="[default: all]")
+def fits(folder: Path | None, where: tuple[str, ...], status: tuple[str, ...]) -> None:
+    """Each fit's number, seed and diagnostics, as CSV."""
+    selection = Study(find_study(folder)).select(_levels(where))
+    click.echo(csv_bytes(list_fits(selection, status or STATUSES)), nl=False)
+
+
+@study.command("plan")
+@_any_study
+def show_plan(folder: Path | None) -> None:
+    """A study's plan, as TOML."""
+    click.echo(plan_to_toml(read_record(find_study(folder)).plan), nl=False)
+
+
+@study.command()
+@_any_study
+@click.option("--fit", "number", required=True, type=int, help="Its number, from `study fits`.")
+@click.option("--out", required=True, type=_FOLDER, help="Folder for the fit.")
+@click.option("--as-in-study", is_flag=True, help="Sample as the study did, to get its very row.")
+def replay(folder: Path | None, number: int, out: Path, as_in_study: bool) -> None:
+    """Make one of a study's fits again, as an ordinary fit."""
+    from irt_core.fitting.sampler import fit
+
+    record = read_record(find_study(folder))
+    responses, model, seed = replication(record.plan, number)
+    check_destination(out)
+    sampling = replace(record.sampling, score_persons=True) if as_in_study else PROFILES["default"]
+    with progress_bar() as progress:
+        result = fit(responses, model, seed=seed, sampling=sampling, progress=progress)
+    save_fit(result, out)
+    click.echo(f"Fitted {model.name} to {responses.name}, and saved it in {out}.")
+    for problem in result.diagnostics.problems:
+        click.echo(problem, err=True)
+
+
+def _listed(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def _levels(where: tuple[str, ...]) -> dict[str, list[str]]:
+    chosen: dict[str, list[str]] = {}
+    for test in where:
+        name, _, levels = test.partition("=")
+        if not _listed(levels):
+            raise InputError(f"--where takes FACTOR=LEVELS, as in n_persons=50,100, not {test!r}.")
+        # A comma inside brackets belongs to a model's name, as in inverse-gamma(1, 0.5).
+        found = [level.strip() for level in re.split(r",(?![^(]*\))", levels) if level.strip()]
+        chosen.setdefault(name.strip().lower(), []).extend(found)
+    return chosen
