@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ import numpy as np
 import pandas as pd
 
 from irt_core.data.layout import Choice, OpenQuestion, Question
-from irt_core.data.limits import MAX_BYTES
+from irt_core.data.limits import MAX_BYTES, MAX_CELLS, MAX_ITEMS, MAX_PERSONS
 from irt_core.data.table import HEAD_ROWS, MAX_LONG_CELLS, Column, Table, check_extent, from_rows
 from irt_core.data.values import as_text, canonical, is_number, listed
 from irt_core.errors import InputError
 
 _WORKBOOKS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
 SUFFIXES = ("csv", "tsv", "txt", "dat", *_WORKBOOKS, "sav", "zsav", "dta", "parquet")
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
@@ -83,11 +85,16 @@ def _damage_refused(file_name: str, kind: str) -> Iterator[None]:
 def _delimited(data: bytes, file_name: str) -> Table:
     import charset_normalizer
 
-    decoded = charset_normalizer.from_bytes(data).best()
+    # Given every code page, it takes a few accents among many digits for Korean, and slowly.
+    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS).best()
     text = "" if decoded is None else str(decoded)
-    if decoded is None or "\0" in text:
-        raise InputError(f"{file_name!r} is not a table. Use one of: {', '.join(SUFFIXES)}.")
+    if decoded is None or "\0\0" in text[:100]:
+        raise InputError(
+            f"{file_name!r} is not a table that can be read. Save it as CSV in UTF-8, "
+            "or as an Excel, SPSS, Stata or Parquet file."
+        )
     delimiter, quote = _dialect(text)
+    _check_lines(text, delimiter)
     # A StringIO would take four bytes for each character.
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
     rows = csv.reader(
@@ -117,9 +124,24 @@ def _dialect(text: str) -> tuple[str, str]:
     if len(common) > 1:
         dialect = clevercsv.Sniffer().sniff("\n".join(head)[:10_000], delimiters=common)
         common = [dialect.delimiter] if dialect and dialect.delimiter else common
-    delimiter = common[0] if common else " " if " " in sample else ","
+    spaced = all(" " in line for line in sample.splitlines()[:-3] or head[-3:])
+    delimiter = common[0] if common else " " if spaced else ","
     single = re.search(rf"'{re.escape(delimiter)}'", "\n".join(head)) and '"' not in sample
     return delimiter, "'" if single else '"'
+
+
+def _check_lines(text: str, delimiter: str) -> None:
+    """Counting lines takes a fraction of the time that parsing them would."""
+    if delimiter == " " or text.count("\n") * MAX_ITEMS < MAX_CELLS:
+        return
+    head = text[:200_000].splitlines()[:HEAD_ROWS]
+    width = min(line.count(delimiter) for line in head[len(head) // 2 :][:5]) + 1
+    names = [cell for line in head for cell in line.split(delimiter)]
+    try:
+        check_extent(text.count("\n"), width, names)
+    except InputError:  # count again without empty rows, and the lines within a quoted cell
+        rows = re.finditer(rf"(?m)^(?=.*\w).*{re.escape(delimiter)}", text)
+        check_extent(sum(1 for _ in islice(rows, 2 * MAX_PERSONS)), width, names)
 
 
 def _refuse_swallowed_rows(table: Table, delimiter: str) -> None:
@@ -133,7 +155,7 @@ def _refuse_swallowed_rows(table: Table, delimiter: str) -> None:
 
 
 def _workbook(data: bytes, sheet: str | None) -> Table:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineWorkbook, CellError
 
     if data.startswith(_ZIP):
         _check_archive(data)
@@ -141,7 +163,8 @@ def _workbook(data: bytes, sheet: str | None) -> Table:
     if sheet is not None and sheet not in workbook.sheet_names:
         raise InputError(f"There is no sheet {sheet!r}, only {listed(workbook.sheet_names)}.")
     names = sheet_names(data) if sheet is None else [sheet]
-    sheets = [s for s in map(workbook.get_sheet_by_name, names) if s.start is not None]
+    opened = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+    sheets = [s for s in opened if s.start is not None]
     # A sheet of notes has one column or a few cells; it cannot be the responses.
     sheets = [s for s in sheets if s.width > 1 and s.height > 2] or sheets
     if not sheets:
@@ -149,7 +172,8 @@ def _workbook(data: bytes, sheet: str | None) -> Table:
     if len(sheets) > 1:
         choices = tuple(Choice(s.name, {"sheet": s.name}) for s in sheets)
         raise OpenQuestion(Question("Which sheet of the workbook holds the responses?", choices))
-    return from_rows(sheets[0].iter_rows(preserve_errors=True))
+    rows = sheets[0].iter_rows(preserve_errors=True)
+    return from_rows([c.value if type(c) is CellError else c for c in row] for row in rows)
 
 
 def _check_archive(data: bytes) -> None:
@@ -168,9 +192,12 @@ def _check_corner(xml: bytes) -> None:
     width = 0
     for letter in max(letters, key=lambda column: (len(column), column)):
         width = 26 * width + letter - ord("A") + 1
-    last = re.search(rb'c r="[A-Z]+(\d+)"[^>/]*>(?!.*c r="[A-Z]+\d+"[^>/]*>)', xml[-20_000:], re.S)
-    if last and int(last[1]) * width > MAX_LONG_CELLS // 2:
-        check_extent(int(last[1]), width, ())
+    last = re.match(rb'.*c r="[A-Z]+(\d+)"[^>/]*>', xml, re.DOTALL)
+    if last and int(last[1]) * width > 2 * MAX_CELLS:
+        raise InputError(
+            f"A sheet has cells as far as row {int(last[1]):,} and column {width:,}; "
+            f"the limit is {MAX_CELLS:,} cells. Delete any stray cell far from the table."
+        )
 
 
 def _parquet(data: bytes) -> Table:

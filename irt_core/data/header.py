@@ -115,7 +115,11 @@ def _top(table: Table, filled: Indices, layout: Layout) -> tuple[int | None, int
 def _answer_columns(below: list[list[str]]) -> dict[int, set[str]]:
     """The columns whose values repeat, unlike IDs and measurements, with those values."""
     seen = {at: set(cells) for at, cells in enumerate(zip(*below, strict=True))}
-    return {at: values for at, values in seen.items() if len(values) <= max(2, len(below) * 0.7)}
+    return {
+        at: values
+        for at, values in seen.items()
+        if len(values) <= len(below) * 0.7 or max(map(len, values)) <= 1
+    }
 
 
 def _is_labels(row: list[str], below: list[list[str]]) -> bool:
@@ -125,7 +129,7 @@ def _is_labels(row: list[str], below: list[list[str]]) -> bool:
     answers = _NEVER_NAMES.union(*columns.values())
     cells = [row[at] for at in columns or range(len(row)) if row[at]]
     new = [cell for cell in cells if cell not in answers]
-    varied = len(set(new)) > 1 or (len(cells) == 1 and not is_number(cells[0]))
+    varied = len(set(new)) > 1 or (len(columns) <= 1 and not all(map(is_number, new)))
     return len(new) * 2 >= len(cells) and varied
 
 
@@ -161,7 +165,8 @@ def _without_footers(table: Table, rows: Indices, found: Findings) -> Indices:
 
     def is_footer(row: int) -> bool:
         text = first_text(row)
-        remark = table.filled[row] == 1 and (" " in text or ":" in text) and not spaced_ids
+        wordy = re.search(r"[ :]|^[^\w.?-]", text) and not spaced_ids
+        remark = bool(wordy) and table.filled[row] == 1
         return not text or remark or bool(_SUMMARY_LABEL.fullmatch(text.lower()))
 
     footers = list(takewhile(is_footer, map(int, rows[::-1])))

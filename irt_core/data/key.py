@@ -69,6 +69,8 @@ def _pairs(rows: list[list[str]]) -> tuple[Code, ...]:
         raise InputError("The key file has several columns. Name two of them 'item' and 'key'.")
     elif is_named(rows[0][0], ITEM_COLUMN | PERSON):
         rows = rows[1:]
+    if not all(row[item_at] for row in rows):
+        raise InputError("The key has an answer without the name of its item.")
     for item, n in Counter(row[item_at] for row in rows).most_common(1):
         if n > 1:
             raise InputError(
@@ -101,7 +103,7 @@ def match_key(key: tuple[Code, ...], columns: Collection[str]) -> dict[str, str]
 
 
 def right_answers(answer: str, column: Column) -> dict[str, str]:
-    """Canonical value -> spelling. "B or D" and "B/D" are two answers, unless persons wrote that."""
+    """Value -> spelling. "B or D" is two answers; so is "B/D", unless persons wrote it."""
     parts = re.split(r"\s+or\s+", answer, flags=re.IGNORECASE)
     if canonical(answer) in column.counts and max(map(len, parts)) > 1:
         parts = [answer]

@@ -108,6 +108,13 @@ def widen(records: Records, roles: Roles, found: Findings) -> tuple[Records, Rec
     item, response = records.columns[item_name], records.columns[response_name]
     for required in (ids, [item_name]):
         _ask_about_blanks(records, required, found)
+    spellings: dict[str, str] = {}
+    for text in item.texts:
+        if (other := spellings.setdefault(text.casefold(), text)) != text:
+            raise InputError(
+                f"Row {records.row_of(item_name, text):,} names item {text!r}, and an earlier row "
+                f"{other!r}. Spell one item in one way, or give two items distinct names."
+            )
     person = records.groups(ids)
     n_persons, n_items = int(person.max()) + 1, len(item.texts)
     check_size(n_persons, n_items)
@@ -160,7 +167,7 @@ def _ask_if_long(records: Records, response: str, found: Findings) -> None:
     repeating = [name for name in others if 2 < len(records.columns[name].texts) < len(records)]
     if len(repeating) >= 2 and records.distinct(pair := repeating[:2]):
         found.ask(
-            f"Each row seems to be one response, held in {response!r}. Which column names the item?",
+            f"Each row seems to be one response, in {response!r}. Which column names the item?",
             *(
                 Choice(item, {"id": person, "item_column": item, "response_column": response})
                 for person, item in (pair, pair[::-1])

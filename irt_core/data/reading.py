@@ -16,7 +16,7 @@ from irt_core.data.layout import Choice, Findings, Layout, OpenQuestion, Questio
 from irt_core.data.limits import check_size
 from irt_core.data.persons import expand_counts, long_roles, person_names, widen
 from irt_core.data.responses import MISSING, Responses
-from irt_core.data.roles import Roles, having, stated_roles, wide_roles
+from irt_core.data.roles import Roles, having, is_never_item, stated_roles, wide_roles
 from irt_core.data.scoring import apply_maps, option_table, reverse_items, score_maps, value_counts
 from irt_core.data.table import Column, Records, Table
 from irt_core.data.values import counted, listed
@@ -117,7 +117,7 @@ def _arrange(
         if named_key:
             key = match_key(layout.key, records.columns)
         else:
-            key = {n: answer for n, answer in key.items() if not names.is_named(n, names.NOT_ITEM)}
+            key = {n: answer for n, answer in key.items() if not is_never_item(n, records)}
         reading.roles = roles = wide_roles(records, stated, key, found)
         check_size(len(records), len(having(roles, "item")))
         found.stop_if_open()

@@ -11,6 +11,7 @@ from irt_core.data.table import Column, Records
 from irt_core.data.values import (
     CODINGS,
     MISSING_CODES,
+    ZERO_ONE,
     Coding,
     in_order,
     is_number,
@@ -58,7 +59,7 @@ def wide_roles(records: Records, stated: Roles, keyed: Collection[str], found: F
     roles: Roles = dict.fromkeys(keyed, "item")
     roles |= stated
     for name in records.columns:
-        if name not in roles and _is_never_item(name, records):
+        if name not in roles and is_never_item(name, records):
             roles[name] = "covariate"
     undecided = [name for name in records.columns if name not in roles]
     if keyed:
@@ -78,10 +79,17 @@ def commonest_coding(columns: Iterable[Column]) -> Coding | None:
     votes: Counter[Coding] = Counter()
     for column in columns:
         ranked = [value for value, _ in column.answers.most_common(8) if value not in MISSING_CODES]
+        if has_zero_one_and_codes(ranked):
+            ranked = list(ZERO_ONE)
         for coding in CODINGS:
             if ranked and set(ranked[:2]) <= set(coding):
                 votes[coding] += len(ranked[:2]) ** 4  # a constant column says little
     return max(votes, key=votes.__getitem__, default=None)
+
+
+def has_zero_one_and_codes(values: Collection[str]) -> bool:
+    """0, 1 and 8 are not a scale, however common 8 is."""
+    return "0" in values and "1" in values and "2" not in values and len(values) <= 6
 
 
 def _values(column: Column) -> set[str]:
@@ -97,7 +105,7 @@ def _share(column: Column, values: Collection[str]) -> float:
     return sum(column.answers[value] for value in values) / total if total else 1.0
 
 
-def _is_never_item(name: str, records: Records) -> bool:
+def is_never_item(name: str, records: Records) -> bool:
     column = records.columns[name]
     if len(column.texts) == len(records) > _MOST_OPTIONS:
         return True
@@ -143,17 +151,20 @@ def _by_likeness(
     usual = {value for value, n in seen.items() if 2 * n >= len(peers)} | set(coding or ())
     stems = Counter(map(stem, peers))
     shared = Counter(word for name in peers for word in set(words(name)))
-    in_families = sum(n for n in stems.values() if n > 1) >= 0.6 * len(peers) > 0
+    one_family = max(stems.values(), default=0) >= max(2, 0.75 * len(peers))
     numbered = sum(map(is_numbered, peers)) >= 0.6 * len(peers) > 0
+
+    in_families = sum(n for n in stems.values() if n > 1) >= 0.6 * len(peers) > 0
 
     def has_kin(name: str) -> bool:
         return stems[stem(name)] > (name in peers) and not headless
 
     def name_differs(name: str) -> bool:
-        hints = set(words(name)) & (names.COVARIATE - {"w"})
+        # In a name as long as a question, a word such as "age" says nothing.
+        hints = set(words(name)) & names.COVARIATE if len(words(name)) <= 4 else set()
         return not headless and (
             name in records.unnamed
-            or (in_families and not has_kin(name))
+            or ((one_family or (in_families and not numbered)) and not has_kin(name))
             or (numbered and not is_numbered(name))
             or any(2 * shared[word] <= len(peers) for word in hints)
         )

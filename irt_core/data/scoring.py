@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from irt_core.data.key import right_answers
 from irt_core.data.layout import Choice, Code, Findings, Layout
 from irt_core.data.responses import MISSING, Responses
-from irt_core.data.roles import commonest_coding, matching
+from irt_core.data.roles import commonest_coding, has_zero_one_and_codes, matching
 from irt_core.data.table import Column, Records
 from irt_core.data.values import (
     MISSING_CODES,
@@ -206,13 +206,12 @@ def _ask_about_scale(
                 spelled[value] = column.spelling(value)
     values = in_order(pooled)
     numbers = [int(value) for value in values if is_whole(value)]
-    is_scale = len(values) > 2 and numbers == [
-        numbers[0] + i for i in range(len(values)) if numbers
-    ]
-    is_scale = is_scale and bool(numbers)
+    is_scale = len(numbers) == len(values) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
     unknown = sum(n for v, n in pooled.items() if all(v not in maps[name] for name in unscored))
-    widespread = 2 * len(unscored) > len(unkeyed)
-    if not (widespread and (is_scale or 2 * unknown > pooled.total() > 0)):
+    is_raw = 2 * unknown > pooled.total() and not has_zero_one_and_codes(values)
+    if 2 * len(unscored) <= len(unkeyed) or not (is_scale or is_raw):
+        return False
+    if values == ["-1", "0", "1"]:  # more often a missing code than a penalty
         return False
     choices = []
     if is_scale and len(values) <= 7:

@@ -33,12 +33,12 @@ WORD_SCORES = {word: score for coding in WORD_CODINGS for score, word in enumera
 
 _WHOLE = re.compile(r"'?([+-]?\d{1,18})(?:[.,]0*)?")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
-_SCIENTIFIC = re.compile(r"[+-]?\d\.\d+e\+0\d")
+_SCIENTIFIC = re.compile(r"[+-]?\d(\.\d+)?e\+0\d")
 
 
 def as_text(cell: object) -> str:
     if isinstance(cell, str):
-        return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b\x1a"))
+        return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b\x1a\0"))
     if cell is None or cell != cell:
         return ""
     if isinstance(cell, float) and cell.is_integer():

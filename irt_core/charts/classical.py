@@ -1,0 +1,103 @@
+"""Charts of the classical statistics."""
+
+from collections.abc import Collection, Sequence
+from itertools import cycle
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from irt_core.analysis.classical import ByScore
+from irt_core.charts.style import BLUE, GREY, PALETTE, VERMILION, figure, label
+
+_MOST_LABELLED = 20
+_SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
+
+
+def item_map(statistics: pd.DataFrame, opposed: Collection[str] = ()) -> go.Figure:
+    """How easy each item is, against how well it agrees with the others."""
+    flagged = statistics["item"].isin(opposed)
+    traces = [
+        go.Scatter(
+            x=rows["proportion_correct"],
+            y=rows["item_rest_correlation"],
+            text=[label(item, 24) for item in rows["item"]],
+            name=name,
+            mode="markers+text" if len(statistics) <= _MOST_LABELLED else "markers",
+            textposition="top center",
+            textfont={"size": 11},
+            marker={"color": colour, "symbol": symbol, "size": 10},
+            cliponaxis=False,
+            hovertemplate="%{text}<br>%{x:.0%} correct<br>correlation %{y:.2f}<extra></extra>",
+        )
+        for rows, name, colour, symbol in (
+            (statistics[~flagged], "Items", BLUE, "circle"),
+            (statistics[flagged], "Run against the others", VERMILION, "diamond"),
+        )
+        if len(rows)
+    ]
+    return figure(
+        traces,
+        "Proportion correct",
+        "Item-rest correlation",
+        xaxis={"range": [-0.02, 1.02]},
+        yaxis={"rangemode": "tozero", "zeroline": True, "zerolinecolor": GREY},
+        showlegend=bool(flagged.any()),
+    )
+
+
+def score_curves(by_score: ByScore, items: Sequence[str]) -> go.Figure:
+    traces = []
+    for item, colour, symbol in zip(items, cycle(PALETTE), cycle(_SYMBOLS)):
+        rows = by_score.rows[by_score.rows["item"] == item]
+        traces.append(
+            go.Scatter(
+                x=rows["score"],
+                y=rows["proportion_correct"],
+                customdata=rows["persons"],
+                name=label(item, 32),
+                mode="lines+markers",
+                line={"color": colour},
+                marker={
+                    "symbol": symbol,
+                    "size": 5 + 7 * (rows["persons"] / rows["persons"].max()),
+                },
+                hovertemplate="%{y:.0%} of %{customdata:,} persons",
+            )
+        )
+    return figure(
+        traces,
+        by_score.scale,
+        "Proportion correct",
+        yaxis={"range": [-0.04, 1.04]},
+        showlegend=True,
+    )
+
+
+def option_bars(frequencies: pd.DataFrame, item: str) -> go.Figure:
+    options = frequencies[frequencies["item"] == item]
+    options = options.loc[options["count"].nlargest(_MOST_LABELLED).index].sort_index()
+    options = options.assign(place=range(len(options)))
+    traces = [
+        go.Bar(
+            x=rows["place"],
+            y=rows["share"],
+            customdata=rows["count"],
+            text=rows["mean_score"].map("{:.0%} right elsewhere".format, na_action="ignore"),
+            textposition="outside",
+            cliponaxis=False,
+            name="Right answer" if is_key else "Other options",
+            marker={"color": BLUE if is_key else GREY},
+            hovertemplate="%{customdata:,} persons, %{y:.0%}",
+        )
+        for is_key, rows in options.groupby("is_key")
+    ]
+    ticks = {"tickvals": options["place"], "ticktext": [label(o, 24) for o in options["option"]]}
+    return figure(
+        traces[::-1],
+        f"Option chosen on {label(item, 48)}",
+        "Share of answers",
+        xaxis=ticks,
+        yaxis={"tickformat": ".0%"},
+        barmode="overlay",
+        showlegend=True,
+    )

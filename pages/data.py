@@ -1,0 +1,78 @@
+"""Upload, choose or simulate responses, and look at them before fitting."""
+
+from typing import get_args
+
+import streamlit as st
+
+from irt_core.data.examples import EXAMPLES, load_example
+from irt_core.data.limits import MAX_ITEMS, MAX_PERSONS
+from irt_core.data.simulation import Generator, Simulation
+from pages.widgets import data_upload
+from pages.widgets.data_summary import show_summary
+from pages.widgets.display import plain, refusals
+from pages.widgets.state import current_responses, use_responses
+
+_GENERATORS = {"paper": "The paper's: truncated normal a", "model": "The model's: log-normal a"}
+
+
+def examples() -> None:
+    for column, (key, example) in zip(
+        st.columns(len(EXAMPLES), border=True), EXAMPLES.items(), strict=True
+    ):
+        if column.button(example.title, key=f"example:{key}", width="stretch"):
+            use_responses(load_example(key))
+        column.markdown(plain(example.description))
+        column.caption(plain(f"{example.credit}. Licence: {example.licence}."))
+
+
+def simulation() -> None:
+    default = Simulation()
+    with st.form("simulation", border=False):
+        cells = [*st.columns(4), *st.columns(4)]
+        settings = (
+            cells[0].number_input("Persons, N", 2, MAX_PERSONS, default.n_persons, 50),
+            cells[1].number_input("Items, K", 3, MAX_ITEMS, default.n_items, 5),
+            cells[4].number_input(
+                "Spread of discriminations, $τ_a$", 0.0, 2.0, default.tau_a, 0.05
+            ),
+            cells[5].number_input("Spread of difficulties, $τ_b$", 0.0, 5.0, default.tau_b, 0.1),
+            cells[6].number_input("Their correlation, ρ", -0.99, 0.99, default.rho, 0.1),
+            cells[2].number_input("Share missing", 0.0, 0.99, default.missing, 0.05),
+            cells[7].selectbox(
+                "Generator",
+                get_args(Generator),
+                format_func=_GENERATORS.__getitem__,
+                help="$τ_a$ is the SD of a in König and Alexandrowicz's generator, and of log a in "
+                "the one that matches the model.",
+            ),
+            cells[3].number_input("Seed", 0, 2**31 - 1, default.seed),
+        )
+        if st.form_submit_button("Simulate", key="simulate", type="primary"):
+            with refusals():
+                use_responses(Simulation(*settings).run())
+
+
+st.title("Data")
+upload_tab, example_tab, simulation_tab = st.tabs(["Upload a file", "Examples", "Simulate"])
+with example_tab:
+    examples()
+with simulation_tab:
+    simulation()
+with upload_tab:
+    upload = data_upload.receive()
+
+if upload:
+    data_upload.show_questions(upload)
+responses = current_responses()
+if responses:
+    show_summary(responses, upload)
+elif upload:
+    data_upload.show_settings(upload)
+else:
+    st.info("No file at hand? Start with real data from an ability test.", icon=":material/table:")
+    st.button(
+        f"Load an example: {EXAMPLES['icar-100'].title}",
+        key="load-example",
+        type="primary",
+        on_click=lambda: use_responses(load_example("icar-100")),
+    )

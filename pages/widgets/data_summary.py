@@ -1,0 +1,152 @@
+"""What was understood of the current data, and their classical statistics."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import pandas as pd
+import streamlit as st
+
+from irt_core.analysis import classical
+from irt_core.charts import classical as charts
+from irt_core.data.responses import Responses
+from irt_core.data.scoring import reverse_items
+from irt_core.data.upload import Upload
+from pages.widgets import data_upload
+from pages.widgets.display import chart, plain, table
+from pages.widgets.state import use_responses
+
+T = TypeVar("T")
+
+
+def show_summary(responses: Responses, upload: Upload | None) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(plain(responses.name), anchor=False)
+        if st.button(
+            "Next: choose a model", key="next", type="primary", icon=":material/function:"
+        ):
+            st.switch_page("pages/model.py")
+    _headline(responses)
+    _warnings(responses, upload)
+    if upload:
+        with st.expander("Change how the file is read: roles, key, missing codes", key="settings"):
+            data_upload.show_settings(upload)
+
+    views = {"Items": _items, "By total score": _by_score}
+    if not responses.options.empty:
+        views["Options chosen"] = _options
+    views["Responses"] = _responses
+    tabs = st.tabs(list(views), key="data-view", on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view(responses)
+
+
+def _headline(responses: Responses) -> None:
+    missing = responses.scores.size - int(responses.answered.sum())
+    alpha = _computed(classical.alpha, responses)
+    figures = {
+        "Persons": f"{responses.n_persons:,}",
+        "Items": f"{responses.n_items:,}",
+        "Missing cells": f"{missing:,} ({missing / responses.scores.size:.1%})",
+        "Cronbach's alpha": "–" if alpha.value is None else f"{alpha.value:.2f}",
+    }
+    for column, (name, figure) in zip(st.columns(4), figures.items(), strict=True):
+        column.metric(name, figure)
+    st.caption(plain(" ".join([*responses.notes, alpha.basis])))
+
+
+def _warnings(responses: Responses, upload: Upload | None) -> None:
+    def reverse(items: list[str]) -> None:
+        if upload:
+            data_upload.reverse(items)
+        else:
+            use_responses(reverse_items(responses, items))
+
+    if found := _computed(classical.directions, responses):
+        st.warning(plain(found), icon=":material/swap_vert:")
+        with st.container(horizontal=True):
+            for at, items in enumerate((found.opposed, found.others)[: 1 + found.balanced]):
+                label = plain(
+                    ", ".join(items[:3]) + f" and {len(items) - 3} more" * (len(items) > 3)
+                )
+                st.button(
+                    f"Reverse {label}",
+                    key=f"reverse-set:{at}",
+                    on_click=reverse,
+                    args=(list(items),),
+                )
+    if cautions := _computed(classical.cautions, responses):
+        st.info(plain("\n".join(cautions)), icon=":material/info:")
+
+
+def _items(responses: Responses) -> None:
+    statistics = _computed(classical.item_statistics, responses)
+    found = _computed(classical.directions, responses)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        chart(
+            charts.item_map(statistics, found.opposed if found else ()),
+            "Items",
+            "Easy items lie to the right. Items near the top agree with the rest of the test; "
+            "those near zero or below it do not.",
+        )
+    with right:
+        headings = {"proportion_correct": "correct", "item_rest_correlation": "item-rest r"}
+        table(
+            statistics if statistics["note"].any() else statistics.drop(columns="note"),
+            "Item statistics",
+            column_config={
+                name: st.column_config.NumberColumn(heading, format="%.2f")
+                for name, heading in headings.items()
+            },
+        )
+
+
+def _by_score(responses: Responses) -> None:
+    by_score = _computed(classical.by_total_score, responses)
+    items = st.multiselect(
+        "Items", responses.items, responses.items[:4], key=f"curves:{hash(responses.items)}"
+    )
+    chart(
+        charts.score_curves(by_score, items),
+        "Proportion correct by total score",
+        f"A sound item's line rises. Larger markers stand for more persons. {by_score.basis}",
+    )
+    table(by_score.rows, "Proportion correct by total score")
+
+
+def _options(responses: Responses) -> None:
+    frequencies = classical.option_frequencies(responses)
+    item = st.selectbox("Item", frequencies["item"].unique())
+    chart(
+        charts.option_bars(frequencies, item),
+        "Options chosen",
+        "Those who chose the right answer should do best on the other items. If those who chose "
+        "another option do better, check the key.",
+    )
+    table(frequencies, "Options chosen")
+
+
+def _responses(responses: Responses) -> None:
+    table(_computed(_scored_table, responses), "Scored responses")
+
+
+def _scored_table(responses: Responses) -> pd.DataFrame:
+    columns = zip(responses.items, responses.scores.T, ~responses.answered.T, strict=True)
+    scores = {item: pd.arrays.IntegerArray(values, blank) for item, values, blank in columns}
+    person = "person"
+    while person in scores or person in responses.covariates:
+        person += "_id"
+    return pd.DataFrame({person: responses.persons, **responses.covariates, **scores})
+
+
+def _computed(analysis: Callable[[Responses], T], responses: Responses) -> T:
+    """Kept for the current data only, so that a rerun computes nothing."""
+    owner, results = st.session_state.get("classical", (None, {}))
+    if owner is not responses:
+        results = dict[str, Any]()
+        st.session_state["classical"] = responses, results
+    if analysis.__name__ not in results:
+        results[analysis.__name__] = analysis(responses)
+    return results[analysis.__name__]

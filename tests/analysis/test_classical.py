@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from irt_core.analysis.classical import alpha, by_total_score, directions, item_statistics, warnings
+from irt_core.data.examples import EXAMPLES, load_example
+from irt_core.data.scoring import reverse_items
+from irt_core.data.simulation import simulate
+
+
+def frame(responses):
+    return pd.DataFrame(responses.scores, columns=responses.items).where(responses.answered)
+
+
+def test_complete_data_give_the_textbook_statistics():
+    responses = simulate(300, 8)
+    scores = frame(responses)
+    total = scores.sum(axis=1)
+    statistics = item_statistics(responses)
+    np.testing.assert_allclose(statistics["proportion_correct"], scores.mean())
+    np.testing.assert_allclose(
+        statistics["item_rest_correlation"], [scores[k].corr(total - scores[k]) for k in scores]
+    )
+    assert alpha(responses).value == pytest.approx(8 / 7 * (1 - scores.var().sum() / total.var()))
+    rows = by_total_score(responses).rows
+    np.testing.assert_allclose(
+        rows.pivot(index="score", columns="item", values="proportion_correct"),
+        scores.groupby(total).mean(),
+    )
+
+
+def test_missing_responses_are_skipped():
+    responses = load_example("icar")
+    scores = frame(responses)
+    centred, covariance = scores - scores.mean(), scores.cov().to_numpy()
+    np.testing.assert_allclose(
+        item_statistics(responses)["item_rest_correlation"],
+        [scores[k].corr(centred.drop(columns=k).mean(axis=1)) for k in scores],
+    )
+    expected = 16 / 15 * (1 - covariance.trace() / covariance.sum())
+    assert alpha(responses).value == pytest.approx(expected)
+    assert warnings(responses) == ["16 persons answered nothing: kept, and marked as unanswered."]
+
+
+def test_everyone_answers_12_of_60_items():
+    responses = simulate(1500, 60)
+    shown = np.random.default_rng(1).random((1500, 60)).argsort(axis=1) < 12
+    responses = replace(responses, scores=np.where(shown, responses.scores, -1))
+    assert alpha(responses).value is None
+    assert "20% of the items" in alpha(responses).basis
+    assert item_statistics(responses)["item_rest_correlation"].mean() > 0.2
+    by_score = by_total_score(responses)
+    assert "different items" in by_score.basis
+    assert by_score.rows["persons"].sum() == 1500 * 12
+    assert warnings(responses) == []
+
+
+def test_items_that_all_none_or_nobody_got_right_are_named():
+    responses = simulate(100, 8)
+    responses.scores[:, :3] = 1, 0, -1
+    statistics = item_statistics(responses)
+    assert statistics["item_rest_correlation"].isna().tolist() == [True] * 3 + [False] * 5
+    assert [sentence.split(". ")[0] for sentence in warnings(responses)] == [
+        "Everybody answered rightly: 'item1'",
+        "Nobody answered: 'item3'",
+        "Nobody answered rightly: 'item2'",
+    ]
+    assert 0 < alpha(responses).value < 1
+    assert by_total_score(responses).rows["item"].nunique() == 7
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_five_of_ten_reversed_give_the_same_two_sets_in_any_order(seed):
+    reversed_ = {"item2", "item3", "item5", "item8", "item10"}
+    responses = reverse_items(simulate(400, 10, missing=0.05), reversed_)
+    order = np.random.default_rng(seed).permutation(10)
+    items = tuple(responses.items[k] for k in order)
+    found = directions(replace(responses, scores=responses.scores[:, order], items=items))
+    assert found.balanced
+    assert (set(found.opposed), set(found.others)) == (reversed_, set(items) - reversed_)
+    assert directions(reverse_items(responses, found.opposed)) is None
+    assert directions(reverse_items(responses, found.others)) is None
+
+
+def test_one_reversed_item_is_named():
+    responses = reverse_items(load_example("icar"), ["letter_7"])
+    assert directions(responses).opposed == ("letter_7",)
+    assert warnings(responses)[0].startswith("Possibly reverse-keyed: 'letter_7'.")
+
+
+def test_forms_without_common_items_are_judged_apart():
+    responses = simulate(1200, 12)
+    responses.scores[:600, :6] = responses.scores[600:, 6:] = -1
+    assert directions(responses) is None
+    assert directions(reverse_items(responses, ["item2", "item9"])).opposed == ("item2", "item9")
+
+
+def test_sound_data_and_noise_raise_no_alarm():
+    sound = [*map(load_example, EXAMPLES), *(simulate(50, 20, seed=seed) for seed in range(20))]
+    noise = replace(simulate(200, 30), scores=np.random.default_rng(1).integers(0, 2, (200, 30)))
+    assert not any(map(directions, [*sound, noise]))

@@ -1,0 +1,128 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from irt_core.data.scoring import reverse_items
+from irt_core.data.simulation import simulate
+from irt_core.store.selection import Selection
+
+ANSWERS = b"id,q1,q2,q3\n1,A,B,C\n2,A,D,A\n3,B,A,\n4,C,B,C\n5,A,*,B\n"
+KEY = b"item,key\nq1,A\nq2,B\nq3,C\n"
+
+
+@pytest.fixture
+def current(store):
+    def current_():
+        data_id = Selection.load(store).data_id
+        return data_id and store.data(data_id).responses
+
+    return current_
+
+
+def csv(responses):
+    frame = pd.DataFrame(responses.scores, columns=responses.items).replace(-1, 9)
+    return frame.to_csv(index=False).encode()
+
+
+def widget(elements, name):
+    return next(element for element in elements if (element.key or "").split(":")[0] == name)
+
+
+def run(element):
+    app = element.run()
+    assert not app.exception
+    return app
+
+
+def upload(app, content, name="upload", file="test.csv"):
+    return run(widget(app.file_uploader, name).set_value((file, content, "text/csv")))
+
+
+def test_an_empty_page_offers_an_example_and_then_the_model(open_page, current):
+    app = open_page("data")
+    assert not app.metric
+    run(app.button("load-example").click())
+    assert [metric.value for metric in app.metric][:3] == ["100", "16", "84 (5.2%)"]
+    assert current().n_persons == 100
+    assert run(app.button("next").click()).title[0].value == "Model"
+
+
+def test_simulation_uses_every_field(open_page, current):
+    app = open_page("data")
+    values = {"Persons": 40, "Items": 6, "Share": 0.1, "Seed": 7, "Their": 0.3}
+    values |= {"Spread of disc": 0.5, "Spread of diff": 0.8}
+    for start, value in values.items():
+        next(field for field in app.number_input if field.label.startswith(start)).set_value(value)
+    app.selectbox[0].set_value("model")
+    run(app.button("simulate").click())
+    expected = simulate(
+        40, 6, tau_a=0.5, tau_b=0.8, rho=0.3, missing=0.1, generator="model", seed=7
+    )
+    assert current().fingerprint == expected.fingerprint
+
+
+def test_a_bad_file_gets_a_message_and_the_old_data_leave_the_stage(open_page, current):
+    app = upload(open_page("data", responses=simulate(20, 4)), b"id,q1,q1\n1,0,1\n2,1,1\n")
+    assert "both named" in app.error[0].value
+    assert not current()
+    assert not app.metric
+
+
+def test_key_questions_and_a_second_upload(open_page, current):
+    app = upload(open_page("data"), ANSWERS)
+    assert "answer key" in app.warning[0].value
+    upload(app, KEY, "key")
+    assert "What does it mean" in app.warning[0].value
+    run(app.button("choice:0:0").click())
+    assert current().scores[:, 1].tolist() == [1, 0, 0, 1, -1]
+    for view in ("By total score", "Options chosen", "Responses"):
+        app.session_state["data-view"] = view
+        assert run(app).get("plotly_chart") or view == "Responses"
+
+    upload(app, ANSWERS.replace(b"5,A", b"6,B"))
+    assert "answer key" in app.warning[0].value
+    assert not current()
+    upload(app, KEY, "key")
+    assert "What does it mean" in app.warning[0].value
+
+
+def test_edits_apply_and_leave_one_saved_data_set(open_page, current, store):
+    responses = simulate(40, 5, missing=0.2)
+    app = upload(open_page("data"), csv(responses))
+    widget(app.multiselect, "columns").set_value(["item5"])
+    widget(app.selectbox, "role").set_value("covariate")
+    run(app.button("set-role").click())
+    widget(app.multiselect, "values").set_value(["9"])
+    widget(app.multiselect, "value-items").set_value(["item1"])
+    widget(app.selectbox, "meaning").set_value("wrong")
+    run(app.button("set-meaning").click())
+    np.testing.assert_array_equal(current().scores[:, 0], responses.scores[:, 0] == 1)
+    np.testing.assert_array_equal(current().scores[:, 1:], responses.scores[:, 1:4])
+    run(widget(app.toggle, "omitted").set_value(True))
+    assert current().answered.all()
+    assert len(store.data_sets()) == 1
+
+    upload(app, csv(responses), file="again.csv")
+    assert current().fingerprint == responses.fingerprint
+
+
+@pytest.mark.parametrize("uploaded", [True, False])
+def test_one_click_picks_the_direction(open_page, current, uploaded):
+    responses = simulate(400, 10)
+    mixed = reverse_items(responses, responses.items[5:])
+    app = upload(open_page("data"), csv(mixed)) if uploaded else open_page("data", responses=mixed)
+    assert "Two sets" in app.warning[0].value
+    run(app.button("reverse-set:0").click())
+    assert current().fingerprint == responses.fingerprint
+    assert not app.warning
+
+
+def test_an_example_replaces_the_upload(open_page, current):
+    app = run(upload(open_page("data"), ANSWERS).button("example:lsat7").click())
+    assert not app.warning
+    assert current().n_persons == 1000
+
+
+def test_names_stay_text(open_page):
+    app = upload(open_page("data"), b"q1,q2,q3,![x](y)\n0,1,1,0\n1,1,0,1\n1,0,0,1\n")
+    assert r"\!\[x\]\(y\)" in app.warning[0].value
