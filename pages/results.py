@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from pages.widgets import results_items, results_test
-from pages.widgets.display import refusals, trust
+from pages.widgets import results_items, results_test, study_correction
+from pages.widgets.display import plain, refusals, trust
 from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
 from pages.widgets.state import need_fits
 
-st.title("Results")
+heading, left, right = st.columns([2, 3, 3], vertical_alignment="bottom")
+heading.title("Results", anchor=False)
 fits = need_fits()
 
-left, right = st.columns(2)
 with left:
-    lead = pick_fit("Fit", fits, "results-fit")
+    lead = pick_fit(f"Fit of {plain(fits[0].data_name[:50])}", fits, "results-fit")
 others = {saved.id: saved for saved in fits if saved.id != lead.id}
 compared = right.multiselect(
     "Compare with",
@@ -39,6 +39,7 @@ views = {
     "Interval widths": results_items.widths,
     "Population": results_test.population,
     "Persons": results_test.person_scores,
+    "Correction": study_correction.own_fit,
 }
 if all(saved.fit.responses.truth for saved in shown.saved):
     views["Truth"] = results_test.truth

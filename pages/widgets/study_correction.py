@@ -1,0 +1,71 @@
+"""The correction's evidence, and the section of Results that tries it on the user's own fit."""
+
+import streamlit as st
+
+from irt_core.errors import InputError
+from irt_core.study import correction_trial
+from irt_core.study.correction_trial import HELD_OUT, VERSIONS, Trial
+from pages.widgets import study_selection as lab
+from pages.widgets.display import plain, refusals, table
+from pages.widgets.shown import Shown
+
+
+def show_verdict(trial: Trial) -> None:
+    box = st.success if trial.verdict() == "helps" else st.warning
+    box(correction_trial.in_words(trial), icon=":material/balance:")
+
+
+def show_evidence(trial: Trial, versions: tuple[str, ...], n_persons: int | None = None) -> None:
+    evidence = trial.evidence(n_persons).query("version in @versions").drop(columns="intercept")
+    percent = {"change": "RMSE change", "change_se": "its SE"}
+    table(
+        evidence.assign(version=evidence["version"].map(VERSIONS)),
+        f"evidence on the correction {n_persons or ''}".strip(),
+        column_config={"rmse": st.column_config.NumberColumn("RMSE of a", format="%.4f")}
+        | {
+            name: st.column_config.NumberColumn(text, format="percent")
+            for name, text in percent.items()
+        },
+    )
+
+
+def own_fit(shown: Shown) -> None:
+    st.write(
+        "König and Alexandrowicz propose shifting all discriminations by an amount predicted from "
+        "the estimated spread of the difficulties. This is a preview: no other number or export "
+        "is ever corrected."
+    )
+    titles = lab.studies()
+    folder = st.selectbox("Trained on", list(titles), format_func=titles.__getitem__, width=330)
+    with refusals():
+        selection = lab.open_study(folder).select()
+    names = [model.name for model in selection.pooled().models if model == shown.fit.model]
+    if not names:
+        covered = ", ".join(model.name for model in selection.pooled().models) or "no model"
+        st.info(plain(f"The correction is refused: this study trains it for {covered} only."))
+        return
+    with refusals():
+        trial = lab.computed(Trial, selection, names[0])
+    show_verdict(trial)
+    left, right = st.columns([2, 3])
+    with left:
+        st.subheader("Your discriminations")
+        try:
+            corrected = trial.correct(shown.fit)
+        except InputError as error:
+            st.info(plain(f"The correction is refused for this fit. {error}"))
+        else:
+            shift = (corrected["after"] - corrected["before"]).iloc[0]
+            st.caption(f"Posterior medians, each moved by {shift:+.3f}. The HDI is uncorrected.")
+            table(corrected, "corrected discriminations")
+    with right:
+        st.subheader("Held-out evidence")
+        versions = ("none", *HELD_OUT)
+        st.caption("Over the whole study:")
+        show_evidence(trial, versions)
+        nearest = trial.nearest_size(shown.fit.responses.n_persons)
+        st.caption(f"At N = {nearest:,}, the size nearest to yours:")
+        show_evidence(trial, versions, nearest)
+        st.page_link(
+            "pages/study_correction.py", label="How it was tested", icon=":material/healing:"
+        )
