@@ -1,7 +1,7 @@
 """Server CPU seconds to redraw each view, with two fits of 200 persons × 100 items on show.
 
-Each figure is the first drawing of that view, with nothing of it cached, in a process that has
-already drawn the same views for other data and so has paid for its imports.
+Each figure is the first drawing of that view for these fits, in a process that has already drawn
+the same views for other data and so has paid for its imports.
 """
 
 import os
@@ -42,18 +42,20 @@ def _changes(app: AppTest, other_fit: str) -> Iterator[str]:
     yield "Model: edit a prior"
     app.radio("preset").set_value("sh2pl")
     yield "Model: change preset"
-    app.switch_page("pages/results.py").run()
+    app.switch_page("pages/results.py")
+    yield "Results: open"
     app.multiselect[0].set_value([other_fit])
     yield "Results: add a second fit"
     next(box for box in app.selectbox if box.label == "Items").set_value(12)
     yield "Results: next page of curves"
     yield from _tabs(app, "Results", "view")
-    app.switch_page("pages/shrinkage.py").run()
+    app.switch_page("pages/shrinkage.py")
+    yield "Shrinkage: open"
     yield from _tabs(app, "Shrinkage", "shrinkage-view")
 
 
 def _tabs(app: AppTest, page: str, key: str) -> Iterator[str]:
-    for name in [tab.label for tab in app.tabs]:
+    for name in [tab.label for tab in app.tabs[1:]]:
         app.session_state[key] = name
         yield f"{page}: {name}"
 

@@ -74,7 +74,12 @@ with left:
             for parameter, implied in model.item_prior.marginals().items():
                 if parameter not in parts:
                     draw(parameter, implied)
-with right:
+with right.container(key="implied"):
+    # The items stay in sight while the priors scroll past.
+    st.html(
+        "<style>@media (min-width: 641px) { .stColumn:has(.st-key-implied)"
+        " { position: sticky; top: 3.5rem; align-self: flex-start } }</style>"
+    )
     st.subheader("Items that they imply")
     chart(
         implied_plot(implied_curves(model), colour),
@@ -82,6 +87,5 @@ with right:
         "Each line is an item that these priors find plausible. Cliffs and flat lines mean vague "
         "priors, which leave it to the data; a tight bundle means strong ones.",
     )
-    st.subheader("In formulas")
     st.latex(latex(model))
     st.caption("Person *j* answers item *k*. A normal prior's second number is its SD.")

@@ -9,14 +9,10 @@ from pages.widgets.display import chart, refusals, table, trust
 from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
 from pages.widgets.state import need_fits
 
-st.title("Shrinkage")
-st.caption(
-    "Pooling lets items learn from each other: an estimate that the data leave uncertain is drawn "
-    "toward the other items'."
-)
+heading, left, right = st.columns([2, 3, 3], vertical_alignment="bottom")
+heading.title("Shrinkage", anchor=False)
 fits = need_fits("oh2pl", "nh2pl1")
 
-left, right = st.columns(2)
 with left:
     unpooled = pick_fit("Without pooling", [f for f in fits if not f.model.pooled], "unpooled")
 with right:
@@ -41,8 +37,8 @@ def overview() -> None:
     chart(
         charts.shrinkage_map(pair, rows, across, up),
         "Shrinkage",
-        "Each arrow is one item, from its estimate without pooling to its estimate with it: long "
-        "arrows mark the items that the data said least about.",
+        "Pooling lets items learn from each other. Each arrow takes one item from its estimate "
+        "alone to its estimate with pooling: extreme and uncertain ones move the most.",
     )
 
 

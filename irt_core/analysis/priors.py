@@ -20,7 +20,7 @@ def prior_density(prior: Prior) -> pd.DataFrame:
         floor, low, lower, upper, high, ceiling = prior.quantile(shares)
         start = floor if np.isfinite(floor) else low
         stop = ceiling if np.isfinite(ceiling) else np.fmin(high, upper + 3 * (upper - lower))
-        edges = np.linspace(*np.clip([start, stop], -_FARTHEST, _FARTHEST), _POINTS + 1)
+        edges = np.linspace(max(start, -_FARTHEST), min(stop, _FARTHEST), _POINTS + 1)
         values = (edges[:-1] + edges[1:]) / 2
         density = prior.density(values)
     central = (values >= lower) & (values <= upper)

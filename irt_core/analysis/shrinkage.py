@@ -85,7 +85,7 @@ def _sentences(row: pd.Series) -> list[str]:
         f"{noun(row['parameter']).capitalize()}: margins of error are "
         f"{width or 'about as wide'} with pooling",
         f"That is for the typical item; {row['narrower']} of {row['items']} narrowed.",
-        f"The estimates are {spread or 'about as'} spread out.",
+        f"Estimates are {spread or 'about as'} spread out.",
     ]
     if "closer" in row:
         error = _change(row["unpooled_rmse"], row["pooled_rmse"], "smaller", "larger")

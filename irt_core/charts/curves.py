@@ -37,7 +37,7 @@ def item_grid(curves: Series, observed: pd.DataFrame, on_prior: Collection[str])
             axis("Chance right" if first else None, **_CHANCE, dtick=0.5, showticklabels=first)
         )
     titles = [item_label(item, item in on_prior, 26) for item in items]
-    return figure(traces, **panels(titles, x, y, columns=_COLUMNS, row_height=125, row_gap=54))
+    return figure(traces, **panels(titles, x, y, columns=_COLUMNS, row_height=115, row_gap=54))
 
 
 def ability_curve(curves: Series, y: str, top: float | None = None) -> go.Figure:

@@ -102,7 +102,7 @@ def truth_plot(compared: Series) -> go.Figure:
         for look, frame in compared.items():
             part = frame[frame["parameter"] == name]
             part = part.iloc[evenly_spaced(len(part), _MOST_POINTS // len(compared))]
-            truth, many = part["truth"], len(part) > 100
+            truth, many = part["truth"], len(part) > 60
             hover = {
                 "text": [label(text, 40) for text in part["name"]],
                 "hovertemplate": "%{text}: true %{x:.2f}, estimated %{y:.2f}",

@@ -42,9 +42,10 @@ def band(look: Look, curve: pd.DataFrame, listed: bool = True) -> list[Trace]:
     area = {
         "x": np.concatenate([x, x[::-1]]),
         "y": np.concatenate([high, low[::-1]]),
-        "mode": "none",
+        "mode": "lines",
+        "line": {"color": faded(look.colour, 0.5), "width": 0.7},
         "fill": "toself",
-        "fillcolor": faded(look.colour, 0.2),
+        "fillcolor": faded(look.colour, 0.16),
         "hoverinfo": "skip",
     }
     line = {

@@ -59,7 +59,10 @@ def wright_plot(look: Look, persons: pd.DataFrame, items: pd.DataFrame) -> go.Fi
             "Items of about the same difficulty", range=[-0.03 * slots, slots], showticklabels=False
         ),
     ]
-    y = [axis("Ability and difficulty", range=limits), axis(matches="y", showticklabels=False)]
-    layout = panels([None, None], x, y, columns=2, row_height=400)
+    y = [
+        axis("Ability and difficulty", range=limits),
+        axis(matches="y", showticklabels=False, showgrid=False),
+    ]
+    layout = panels([None, None], x, y, columns=2, row_height=370)
     layout["xaxis"]["domain"], layout["xaxis2"]["domain"] = [0, 0.3], [0.3, 1]
     return figure([bars, dots | entry(look) | panel(1)], **layout, bargap=0.08)

@@ -22,8 +22,8 @@ def prior_plot(density: pd.DataFrame, parameter: str, colour: str) -> go.Figure:
         title(parameter),
         "Density",
         yaxis={"rangemode": "tozero", "showticklabels": False, "showgrid": False},
-        height=150,
-        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+        height=155,
+        margin={"l": 10, "r": 10, "t": 26, "b": 10},
         showlegend=False,
     )
 
@@ -39,7 +39,7 @@ def implied_plot(curves: pd.DataFrame, colour: str) -> go.Figure:
         "hoverinfo": "skip",
     }
     yaxis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
-    return figure([lines], "Ability", "Chance of a right answer", yaxis=yaxis, height=320)
+    return figure([lines], "Ability", "Chance of a right answer", yaxis=yaxis, height=290)
 
 
 def prior_posterior_plot(densities: Series) -> go.Figure:

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from irt_core.analysis.names import title
-from irt_core.charts.marks import HDI, item_labels, points, segments, small
+from irt_core.charts.marks import HDI, item_labels, points, segments
 from irt_core.charts.style import GREY, Look, Trace, axis, figure, panel, panels
 
 _MOST_NAMED = 30
@@ -29,7 +29,7 @@ def shrinkage_map(pair: Pair, rows: pd.DataFrame, across: str, up: str) -> go.Fi
     hover = f"%{{text}}: {across} = %{{x:.2f}}, {up} = %{{y:.2f}}"
     ends = [(part["unpooled"], part["pooled"]) for part in (x, y)]
     traces = _moves(pair, ends[0], ends[1], item_labels(x), hover)
-    return figure(traces, title(across), title(up), height=400)
+    return figure(traces, title(across), title(up), height=370)
 
 
 def shifts_by_item(pair: Pair, rows: pd.DataFrame) -> go.Figure:
@@ -51,7 +51,8 @@ def _by_item(pair: Pair, rows: pd.DataFrame, suffix: str, y_title: str) -> go.Fi
     traces, titles, x, y = [], [], [], []
     for place, (name, part) in enumerate(rows.groupby("parameter", sort=False)):
         part = part.sort_values(before)
-        order, names = np.arange(1, len(part) + 1), item_labels(part)
+        order = np.arange(1, len(part) + 1)
+        names = item_labels(part, 20 if len(part) > _MANY else 40)  # every trace repeats them
         ends = part[before], part[after]
         drawn = _moves(pair, (order, order), ends, names, "%{text}: %{y:.2f}", listed=not place)
         if not suffix and "truth" in part:
@@ -65,7 +66,7 @@ def _by_item(pair: Pair, rows: pd.DataFrame, suffix: str, y_title: str) -> go.Fi
         titles.append(title(str(name)))
         x.append(axis("Items, in order of the value without pooling", **ticks))
         y.append(axis(None if place else y_title, rangemode="tozero" if suffix else "normal"))
-    layout = panels(titles, x, y, columns=len(titles), row_height=300, column_gap=0.06)
+    layout = panels(titles, x, y, columns=len(titles), row_height=270, column_gap=0.06)
     return figure(traces, **layout)
 
 
@@ -75,13 +76,21 @@ def _moves(
     many = len(names) > _MANY
     size = 4 if many else 9
     # The head stands off from the pooled marker, so that neither hides the other.
-    head = {"symbol": "arrow", "angleref": "previous", "color": GREY, "standoff": size / 2}
+    head = {
+        "symbol": "arrow",
+        "angleref": "previous",
+        "color": GREY,
+        "standoff": size / 2,
+        "opacity": 1,
+    }
+    # On a very short arrow the head would stick out behind the start.
+    has_room = np.hypot(_share_of_axis(x) * 2, _share_of_axis(y)) > size / 180
     arrows = {
         "x": segments(*x),
         "y": segments(*y),
         "mode": "lines+markers",
         "line": {"color": GREY, "width": 0.5 if many else 1.3},
-        "marker": head | {"size": small(np.tile([0, size, 0], len(names))), "line": {"width": 0}},
+        "marker": head | {"size": np.outer(has_room, [0, size, 0]).ravel(), "line": {"width": 0}},
         "hoverinfo": "skip",
         "showlegend": False,
     }
@@ -96,3 +105,8 @@ def _moves(
             dots | {"name": f"{role}: {look.legend}", "text": names, "hovertemplate": hover}
         )
     return traces
+
+
+def _share_of_axis(ends: Ends) -> np.ndarray:
+    both = np.array(ends, dtype=float)
+    return (both[1] - both[0]) / (np.ptp(both) or 1)

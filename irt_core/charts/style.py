@@ -25,7 +25,7 @@ _PRESET_COLOURS = {
     "nh2pl2": ORANGE,
     "nh2pl3": PINK,
 }
-_OTHER_COLOURS = ("#8E6BD8", "#999933", "#56B4E9", "#B8508F", "#44AA99", "#A6761D")
+_OTHER_COLOURS = ("#8E6BD8", "#999933", "#56B4E9", "#B8508F", "#A6761D")
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "triangle-down", "star")
 _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 

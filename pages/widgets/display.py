@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 2_000
 _MOST_CELLS = 40_000
+_WHOLE = ("ess_bulk", "ess_tail")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes arrows, emoji and links even of escaped text. An invisible joiner stops that.
 _SYMBOLS_AND_LINKS = re.compile(r"(?<=[<>~-])(?=[-=>])|(?<=[:@])(?=\S)|(?<=www)(?=\.)", re.I)
@@ -58,8 +59,10 @@ def table(
     The name must be unique among the page's tables.
     """
     shown = frame.head(min(_MOST_ROWS, _MOST_CELLS // max(frame.shape[1], 1)))
-    decimals = st.column_config.NumberColumn(format=f"%.{digits}f")
-    columns = {str(column): decimals for column in frame.select_dtypes("floating")}
+    columns = {
+        column: st.column_config.NumberColumn(format=f"%.{0 if column in _WHOLE else digits}f")
+        for column in map(str, frame.select_dtypes("floating"))
+    }
     st.dataframe(
         shown, hide_index=True, column_config=columns | dict(column_config or {}), **options
     )
@@ -72,7 +75,7 @@ def table(
 def download(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> None:
     st.download_button(
         label,
-        lambda: csv_bytes(frame),
+        lambda: csv_bytes(frame, byte_order_mark=True),
         file_name=f"{safe_file_name(name)}.csv",
         mime="text/csv",
         key=f"table:{name}",

@@ -23,38 +23,35 @@ def whole_test(shown: Shown) -> None:
     errors = {look: curves.standard_error(total) for look, total in information.items()}
     scores = shown.each(curves.expected_score)
     by_item = shown.first(curves.most_informative, _MOST_ITEM_LINES)
-    left, right = st.columns(2)
-    with left:
-        chart(
+    many = shown.fit.responses.n_items > _MOST_ITEM_LINES
+    which = f"one of the {_MOST_ITEM_LINES} most informative items" if many else "an item"
+    views = {
+        "Test information": (
             ability_curve(information, "Test information"),
-            "Test information",
+            information,
             "The test measures best where this curve is high; the band is 95% credible.",
-        )
-        download(stacked(information), "Test information")
-    with right:
-        chart(
+        ),
+        "Standard error": (
             standard_errors(errors),
-            "Standard error",
+            errors,
             "How far a score is typically off, for a person who answers every item.",
-        )
-        download(stacked(errors), "Standard error")
-    left, right = st.columns(2)
-    with left:
-        chart(
+        ),
+        "Test characteristic curve": (
             ability_curve(scores, "Expected number right"),
-            "Test characteristic curve",
+            scores,
             "The test characteristic curve turns an ability into the total score to expect.",
-        )
-        download(stacked(scores), "Test characteristic curve")
-    with right:
-        many = shown.fit.responses.n_items > _MOST_ITEM_LINES
-        which = f"one of the {_MOST_ITEM_LINES} most informative items" if many else "an item"
-        chart(
+        ),
+        "Item information": (
             information_by_item(shown.look, by_item),
-            "Item information",
+            {shown.look: by_item},
             f"Each line is {which}: point at it for its name.",
-        )
-        download(stacked({shown.look: by_item}), "Item information")
+        ),
+    }
+    cells = [*st.columns(2), *st.columns(2)]
+    for cell, (name, (figure, series, reading)) in zip(cells, views.items(), strict=True):
+        with cell:
+            chart(figure, name, reading)
+            download(stacked(series), name)
 
 
 def wright_map(shown: Shown) -> None:
