@@ -151,7 +151,8 @@ def directions(responses: Responses) -> Directions | None:
     np.fill_diagonal(evidence, 0)
     signs = np.ones(responses.n_items)
     for block in _linked_blocks(evidence != 0):
-        signs[block] = _signs(evidence[np.ix_(block, block)], np.array(responses.items)[block])
+        pairs = np.ix_(block, block)
+        signs[block] = _signs(evidence[pairs], n[pairs], np.array(responses.items)[block])
     if (signs > 0).all():
         return None
     correlation, persons = _item_rest(responses, signs)
@@ -254,11 +255,13 @@ def _linked_blocks(linked: NDArray[np.bool_]) -> list[NDArray[np.intp]]:
     return [np.flatnonzero(blocks == block) for block in range(count)]
 
 
-def _signs(evidence: Array, names: NDArray[np.str_]) -> Array:
+def _signs(evidence: Array, n: Array, names: NDArray[np.str_]) -> Array:
     """+1 for the larger set and -1 for the smaller."""
     values, vectors = np.linalg.eigh(evidence)
-    # Unrelated items reach about twice the root of their number (Wigner's semicircle law).
-    if values[-1] < 2 * np.sqrt((evidence != 0).sum(axis=0).max()) + 1.5:
+    # Unrelated items reach about this eigenvalue by chance (the Marchenko–Pastur edge).
+    linked = (evidence != 0).sum(axis=0).max()
+    chance = 2 * np.sqrt(linked) + linked / np.sqrt(max(n.diagonal().mean(), 1))
+    if values[-1] < chance + 1:
         return np.ones(len(names))
     signs = np.where(vectors[:, -1] < 0, -1.0, 1.0)
     return signs * (np.sign(signs.sum()) or signs[names.argmin()])

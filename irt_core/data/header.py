@@ -31,7 +31,7 @@ def find_records(table: Table, layout: Layout, found: Findings) -> Records:
     for number in (layout.header_row or None, layout.key_row, *layout.skip_row):
         if number is not None and not 1 <= number <= len(table.lengths):
             raise InputError(f"There is no row {number}: the file has {len(table.lengths):,}.")
-    rows = np.flatnonzero(table.lengths)
+    rows: Indices = np.flatnonzero(table.lengths)
     rows = rows[~np.isin(rows + 1, layout.skip_row)]
     filled = rows[table.filled[rows] > 0]
     if not len(filled):
@@ -95,6 +95,10 @@ def _top(table: Table, filled: Indices, layout: Layout) -> tuple[int | None, int
     def is_labels(at: int) -> bool:
         return _is_labels(sample[at], sample[at + 1 :])
 
+    def is_description(at: int) -> bool:
+        is_key = indices[at] + 1 == layout.key_row or any(map(_KEY_LABEL.fullmatch, sample[at][:3]))
+        return not is_key and not any(is_number(cell) or len(cell) == 1 for cell in sample[at])
+
     top = range(min(HEAD_ROWS, len(sample)))
     preamble = list(takewhile(lambda at: is_title(at) or is_labels(at), top))
     labels = [at for at in preamble if not is_title(at)]
@@ -107,7 +111,7 @@ def _top(table: Table, filled: Indices, layout: Layout) -> tuple[int | None, int
     most = max(len(set(sample[at]) - {""}) for at in labels)
     header = next(at for at in labels if len(set(sample[at]) - {""}) >= most - (most > 3))
     last = header
-    while last + 1 in labels and not any(map(is_number, sample[last + 1])):
+    while last + 1 in labels and is_description(last + 1):
         last += 1
     return indices[header], indices[last] + 1
 

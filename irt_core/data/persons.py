@@ -103,6 +103,11 @@ def long_roles(records: Records, stated: Roles, keyed: bool, found: Findings) ->
 
 def widen(records: Records, roles: Roles, found: Findings) -> tuple[Records, Records]:
     """One row per person, in order of first appearance: their other columns, and their items."""
+    if not {"id", "item_column", "response_column"} <= set(roles.values()):
+        raise InputError(
+            "A file with one row per response needs three separate columns: "
+            "the person, the item and the response."
+        )
     ids = having(roles, "id")
     (item_name,), (response_name,) = having(roles, "item_column"), having(roles, "response_column")
     item, response = records.columns[item_name], records.columns[response_name]

@@ -53,7 +53,7 @@ def _headline(responses: Responses) -> None:
     }
     for column, (name, figure) in zip(st.columns(4), figures.items(), strict=True):
         column.metric(name, figure)
-    st.caption(plain(" ".join([*responses.notes, alpha.basis])))
+    st.markdown(plain(" ".join([*responses.notes, alpha.basis])))
 
 
 def _warnings(responses: Responses, upload: Upload | None) -> None:

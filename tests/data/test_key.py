@@ -30,6 +30,11 @@ def test_a_key_row(read):
     assert read(f"{ANSWERS}0,A,B or D,C\n", key_row=7).scores.tolist() == SCORES
 
 
+def test_typed_answers_with_a_key_row(read):
+    text = "id,q1,q2\nKey,Paris,salt or NaCl\n1,paris,NaCl\n2,Rome,none\n3,Nice,Salt\n"
+    assert read(text).scores.tolist() == [[1, 1], [0, 0], [0, 1]]
+
+
 def test_a_long_file_with_a_key(read):
     lines = [line.split(",") for line in ANSWERS.split()[1:]]
     rows = [[line[0], f"q{k}", line[k]] for line in lines for k in (1, 2, 3)]

@@ -227,6 +227,10 @@ def test_bad_counts(refusal, count, message):
     assert message in refusal(f"q1,q2,count\n0,0,4\n0,1,{count}\n1,1,7\n")
 
 
+def test_a_long_file_needs_three_columns(refusal):
+    assert "three separate columns" in refusal("id,item\n1,0\n1,1\n2,0\n2,1\n")
+
+
 def test_items_in_rows_are_not_taken_for_persons(refusal, rows):
     rows[0][0] = "item"
     assert "Transpose" in refusal(list(zip(*rows, strict=True)))

@@ -106,6 +106,16 @@ def test_edits_apply_and_leave_one_saved_data_set(open_page, current, store):
     assert current().fingerprint == responses.fingerprint
 
 
+def test_an_edit_never_deletes_data_that_were_named_or_saved_before(open_page, store):
+    content = csv(simulate(40, 5, missing=0.2))
+    upload(open_page("data"), content)
+    app = upload(open_page("data"), content)
+    run(widget(app.toggle, "omitted").set_value(True))
+    store.rename(store.data(Selection.load(store).data_id), "kept")
+    run(widget(app.multiselect, "reverse").set_value(["item1"]))
+    assert sorted(data.name for data in store.data_sets()) == ["kept", "test", "test"]
+
+
 @pytest.mark.parametrize("uploaded", [True, False])
 def test_one_click_picks_the_direction(open_page, current, uploaded):
     responses = simulate(400, 10)
