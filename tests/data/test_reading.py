@@ -228,7 +228,7 @@ def test_bad_counts(refusal, count, message):
 
 
 def test_a_long_file_needs_three_columns(refusal):
-    assert "three separate columns" in refusal("id,item\n1,0\n1,1\n2,0\n2,1\n")
+    assert "three separate columns" in refusal("id,item\n7,0\n7,1\n8,0\n8,1\n")
 
 
 def test_items_in_rows_are_not_taken_for_persons(refusal, rows):
