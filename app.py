@@ -8,11 +8,11 @@ import streamlit as st
 from streamlit import config, runtime
 
 from irt_core.errors import WorkbenchError
-from pages.widgets import jobs
+from pages.widgets import jobs, study_pages
 from pages.widgets.display import plain
 
 GROUPS = {
-    "Workbench": (
+    "IRT Workbench": (
         ("pages/data.py", "Data", ":material/table:"),
         ("pages/model.py", "Model", ":material/function:"),
         ("pages/fit.py", "Fit", ":material/play_circle:"),
@@ -20,11 +20,18 @@ GROUPS = {
         ("pages/shrinkage.py", "Shrinkage", ":material/compress:"),
         ("pages/saved.py", "Saved", ":material/folder_open:"),
     ),
+    "Simulation lab": study_pages.PAGES,
 }
+# Without an icon of ours, the browser would fetch the page's from Google's servers.
+ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">'
+    '<rect width="32" height="32" rx="7" fill="#1470B0"/>'
+    '<path d="M5 24C19 24 13 8 27 8" fill="none" stroke="#fff" stroke-width="4"/></svg>'
+)
 
 
 def main() -> None:
-    st.set_page_config(layout="wide", initial_sidebar_state=230)
+    st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=230)
     pages = {
         group: [st.Page(file, title=title, icon=icon) for file, title, icon in rows]
         for group, rows in GROUPS.items()

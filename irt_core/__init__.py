@@ -27,6 +27,10 @@ if TYPE_CHECKING:
     from irt_core.store.fit_folder import load_fit as load_fit
     from irt_core.store.fit_folder import save_fit as save_fit
     from irt_core.store.netcdf import save_draws as save_draws
+    from irt_core.study.plan import Plan as Plan
+    from irt_core.study.plan_file import read_plan as read_plan
+    from irt_core.study.results import Study as Study
+    from irt_core.study.runner import run_study as run_study
     from irt_core.terminal import progress_bar as progress_bar
 
 # Imported on first use: together they take seconds, which `irt-workbench --help` should not.
@@ -44,6 +48,10 @@ _MODULES = {
     "models.presets": ("PRESETS",),
     "store.fit_folder": ("load_fit", "save_fit"),
     "store.netcdf": ("save_draws",),
+    "study.plan": ("Plan",),
+    "study.plan_file": ("read_plan",),
+    "study.results": ("Study",),
+    "study.runner": ("run_study",),
     "terminal": ("progress_bar",),
 }
 

@@ -13,6 +13,7 @@ from pages.widgets.fit_details import diagnostics, downloads
 from pages.widgets.jobs import show_jobs
 
 MOST_SEED = 2**31 - 1
+MOST_SHOWN = 12
 
 
 def choose_models() -> list[Model]:
@@ -36,8 +37,8 @@ def choose_models() -> list[Model]:
 def show(saved: SavedFit) -> None:
     fit = saved.fit
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"#### {plain(saved.name)}", anchors=False, width="content")
-        st.caption(f"Seed {fit.seed} · {fit.seconds:.1f} s · {saved.created:%d %b %Y, %H:%M}")
+        made = f"seed {fit.seed} · {fit.seconds:.1f} s · {saved.created:%d %b %Y, %H:%M}"
+        st.markdown(f"**{plain(saved.name)}** :small[· {made}]", width="stretch")
         if st.button("See results", key=f"results:{saved.id}", icon=":material/arrow_forward:"):
             state.show_fit(saved)
             st.switch_page("pages/results.py")
@@ -79,9 +80,12 @@ with st.container(border=True):
 
 if show_jobs(state.fit_jobs()):
     st.caption("Fits carry on if you change page or reload.")
-for saved in state.current_fits():
+fits = state.current_fits()
+for saved in fits[:MOST_SHOWN]:
     with st.container(border=True):
         try:
             show(saved)
         except UnreadableError as error:
             st.error(plain(error), icon=":material/error:")
+if len(fits) > MOST_SHOWN:
+    st.page_link("pages/saved.py", label=f"{len(fits) - MOST_SHOWN} older fits are under Saved")

@@ -11,8 +11,8 @@ def verdict(diagnostics: Diagnostics) -> tuple[str, list[str]]:
     if diagnostics.converged:
         headline = "This fit can be trusted."
         reasons = [
-            f"Its {diagnostics.chains} independent chains agree, and their {draws:,} draws are "
-            f"worth at least {diagnostics.min_ess_bulk:,.0f} independent ones for every parameter."
+            f"Its {diagnostics.chains} independent chains agree, and every estimate rests on "
+            f"the equivalent of {diagnostics.min_ess_bulk:,.0f} or more independent draws."
         ]
     else:
         headline = "Do not rely on this fit."

@@ -56,7 +56,8 @@ async def install(version: str, prefix: Path, packages: Path) -> None:
         gateway=rattler.Gateway(cache_dir=packages / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    reporter = Reporter({record.name.normalized: record.size or 1 for record in records})
+    sizes = {record.name.normalized: record.size or 1 for record in records}
+    reporter = Reporter(sizes)  # type: ignore[abstract]  # the other callbacks do nothing
     await rattler.install(records, prefix, cache_dir=packages, reporter=reporter)
 
 

@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from app import GROUPS
+from irt_core.data.simulation import simulate
+from irt_core.paths import ROOT
+from irt_core.store.selection import Selection
+from irt_core.store.store import Store
+from tests.waiting import ended, eventually
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_link_to_any_page_works_before_anyone_opens_the_root(server, page):
+    rows = [row for group in GROUPS.values() for row in group]
+    for file, title, _ in reversed(rows):
+        page.goto(server.url(file.removeprefix("pages/").removesuffix(".py")))
+        expect(page.locator("h1")).to_be_visible()
+        expect(page).to_have_title(f"{title} · IRT Workbench")
+        expect(page.get_by_test_id("stSidebarNavLink")).to_have_count(len(rows))
+        expect(page.get_by_test_id("stApp")).to_have_attribute(
+            "data-test-script-state", "notRunning"
+        )
+        expect(page.get_by_text("Page not found")).to_have_count(0)
+        assert page.get_by_test_id("stAlertContentError").all_inner_texts() == [], title
+    page.goto(server.url())
+    expect(page.locator("h1")).to_have_text("Data")
+
+
+def test_only_loopback_is_served_and_no_statistics_are_sent(start_server, page):
+    # The page fixture fails the test on any request that would leave this computer.
+    with start_server(STREAMLIT_BROWSER_GATHER_USAGE_STATS="true") as server:
+        page.goto(server.url("saved"))
+        expect(page.get_by_role("button", name="Load an example")).to_be_visible()
+        family = [server.process, *server.process.children(recursive=True)]
+        sockets = [found for process in family for found in process.net_connections()]
+        listening = {tuple(found.laddr) for found in sockets if found.status == "LISTEN"}
+        assert listening == {("127.0.0.1", server.port)}
+
+
+def test_any_other_address_is_refused(tmp_path):
+    command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py"]
+    variables = {"STREAMLIT_SERVER_ADDRESS": "127.0.0.2", "STREAMLIT_SERVER_HEADLESS": "true"}
+    result = subprocess.run(
+        command,
+        cwd=tmp_path,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert result.returncode and "this computer only" in result.stderr
+
+
+def test_a_fit_survives_a_reload_and_ends_with_cancel_or_the_server(server, page, home):
+    def launch():
+        page.get_by_role("button", name="Fit", exact=True).click()
+        expect(page.get_by_test_id("stProgress")).to_contain_text("%")
+        workers = server.process.children()
+        return eventually(lambda: [chain for worker in workers for chain in worker.children()])
+
+    store = Store(home)
+    Selection(data_id=store.save_data(simulate(5000, 200, missing=0.2)).id).save(store)
+    page.goto(server.url("fit"))
+    chains = launch()
+    page.goto(server.url("results"))
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Nothing is fitted yet.")).to_be_visible()
+    eventually(lambda: all(ended(chain.pid) for chain in chains), seconds=5)
+
+    page.get_by_test_id("stSidebarNav").get_by_text("Fit", exact=True).click()
+    family = [*launch(), *server.process.children()]
+    server.process.terminate()
+    eventually(lambda: all(ended(process.pid) for process in family), seconds=15)
+    assert store.fits() == []
