@@ -14,9 +14,9 @@ from unittest.mock import patch
 from streamlit.testing.v1 import AppTest
 
 from irt_core.data.responses import Responses
-from irt_core.data.simulation import simulate
 from irt_core.fitting.sampler import fit
 from irt_core.paths import ROOT
+from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 from irt_core.store.store import Store
 

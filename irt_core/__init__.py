@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from irt_core.data.examples import load_example as load_example
     from irt_core.data.reading import read_responses as read_responses
     from irt_core.data.responses import Responses as Responses
-    from irt_core.data.simulation import simulate as simulate
     from irt_core.errors import InputError as InputError
     from irt_core.errors import WorkbenchError as WorkbenchError
     from irt_core.fitting.result import Fit as Fit
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from irt_core.models.item_priors import WishartItems as WishartItems
     from irt_core.models.model import Model as Model
     from irt_core.models.presets import PRESETS as PRESETS
+    from irt_core.simulation import simulate as simulate
     from irt_core.store.fit_folder import load_fit as load_fit
     from irt_core.store.fit_folder import save_fit as save_fit
     from irt_core.store.netcdf import save_draws as save_draws

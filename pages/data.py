@@ -6,7 +6,7 @@ import streamlit as st
 
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.limits import MAX_ITEMS, MAX_PERSONS
-from irt_core.data.simulation import Generator, Simulation
+from irt_core.simulation import Generator, Simulation
 from pages.widgets import data_upload
 from pages.widgets.data_summary import show_summary
 from pages.widgets.display import plain, refusals

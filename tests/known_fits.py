@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from irt_core.data.responses import MISSING
-from irt_core.data.simulation import simulate
 from irt_core.fitting.result import Diagnostics, Fit
 from irt_core.models.presets import PRESETS
+from irt_core.simulation import simulate
 
 AWKWARD_NAMES = ("<b>x</b>", "$a$", "![x](y)", "=1+1", "1", "10", "%{x}", "a -> b")
 Z = 1.959964

@@ -9,7 +9,6 @@ from irt_core.analysis.items import median_items
 from irt_core.errors import InputError
 from irt_core.fitting.result import HDI_PROBABILITY, Fit
 from irt_core.models.priors import Vector
-from irt_core.models.response import information, probability
 
 ABILITIES = np.linspace(-4, 4, 65)
 _DRAWS = 400
@@ -20,22 +19,26 @@ Curve = Callable[[Mapping[str, Vector], Vector], Vector]
 
 def item_curves(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
     """item, ability, median, low, high: the chance of a right answer."""
-    return _per_item(fit, items, probability)
+    return _per_item(fit, items, fit.model.response.expected_score)
 
 
 def item_information(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
     """item, ability, median, low, high."""
-    return _per_item(fit, items, information)
+    return _per_item(fit, items, fit.model.response.information)
 
 
 def expected_score(fit: Fit) -> pd.DataFrame:
     """The test characteristic curve: ability, median, low, high."""
-    return pd.DataFrame({"ability": ABILITIES} | _band(_summed(fit, probability)))
+    return pd.DataFrame(
+        {"ability": ABILITIES} | _band(_summed(fit, fit.model.response.expected_score))
+    )
 
 
 def total_information(fit: Fit) -> pd.DataFrame:
     """The information of the whole test: ability, median, low, high."""
-    return pd.DataFrame({"ability": ABILITIES} | _band(_summed(fit, information)))
+    return pd.DataFrame(
+        {"ability": ABILITIES} | _band(_summed(fit, fit.model.response.information))
+    )
 
 
 def standard_error(total: pd.DataFrame) -> pd.DataFrame:
@@ -46,7 +49,7 @@ def standard_error(total: pd.DataFrame) -> pd.DataFrame:
 
 def most_informative(fit: Fit, at_most: int) -> pd.DataFrame:
     """item, ability, information at the median estimates, for the items with the highest peaks."""
-    curves = information(median_items(fit), ABILITIES)
+    curves = fit.model.response.information(median_items(fit), ABILITIES)
     best = np.argsort(-curves.max(axis=1), kind="stable")[:at_most]
     names = [fit.responses.items[k] for k in best]
     return _long(names, {"information": curves[best]})

@@ -13,8 +13,11 @@ def parameters(fit: Fit) -> list[str]:
 
 
 def median_items(fit: Fit) -> dict[str, Vector]:
-    by_parameter = fit.items.groupby("parameter", sort=False)["median"]
-    return {str(name): medians.to_numpy() for name, medians in by_parameter}
+    """NaN where an item lacks a parameter."""
+    medians = fit.items.pivot(index="item", columns="parameter", values="median")
+    return {
+        name: medians[name].loc[list(fit.responses.items)].to_numpy() for name in parameters(fit)
+    }
 
 
 def resting_on_prior(responses: Responses) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Parameters in plain words."""
 
-from irt_core.models.response import ITEM_PARAMETERS
+from irt_core.models.response import RESPONSES
 
 _POPULATION = {
     "mu_a": "μa, mean of log discrimination",
@@ -13,11 +13,12 @@ _POPULATION = {
 
 def noun(parameter: str) -> str:
     """For use inside a sentence: "difficulty"."""
-    return ITEM_PARAMETERS.get(parameter, parameter)
+    nouns = (response.noun(parameter) for response in RESPONSES.values())
+    return next(filter(None, nouns), parameter)
 
 
 def title(parameter: str) -> str:
     """For an axis or a heading: "Difficulty (b)"."""
-    if parameter in ITEM_PARAMETERS:
+    if noun(parameter) != parameter:
         return f"{noun(parameter).capitalize()} ({parameter})"
     return _POPULATION.get(parameter, parameter.capitalize())

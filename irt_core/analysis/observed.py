@@ -15,7 +15,7 @@ from irt_core.analysis.items import median_items
 from irt_core.data.responses import Responses
 from irt_core.fitting.result import Fit
 from irt_core.models.priors import Vector
-from irt_core.models.response import probability
+from irt_core.models.response import ResponseModel
 
 # Groups half an SD wide, over which a curve is all but straight, of five grid points each.
 _GROUPS, _POINTS = 24, 5
@@ -26,11 +26,13 @@ _CELLS_AT_ONCE = 1_000_000
 
 def observed_proportions(fit: Fit) -> pd.DataFrame:
     """item, ability, persons (an expected count), proportion."""
-    return proportions_given(fit.responses, median_items(fit))
+    return proportions_given(fit.responses, fit.model.response, median_items(fit))
 
 
-def proportions_given(responses: Responses, items: Mapping[str, Vector]) -> pd.DataFrame:
-    chance = probability(items, _GRID).clip(1e-12, 1 - 1e-12)
+def proportions_given(
+    responses: Responses, response: ResponseModel, items: Mapping[str, Vector]
+) -> pd.DataFrame:
+    chance = response.expected_score(items, _GRID).clip(1e-12, 1 - 1e-12)
     log_right, log_wrong = np.log(chance), np.log1p(-chance)
     n_right, n_wrong, ability = np.zeros((3, responses.n_items, _GROUPS))
     step = _CELLS_AT_ONCE // max(responses.n_items, len(_GRID))

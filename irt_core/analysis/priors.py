@@ -6,7 +6,6 @@ import pandas as pd
 from irt_core.models.item_priors import sample_items
 from irt_core.models.model import Model
 from irt_core.models.priors import Prior
-from irt_core.models.response import probability
 
 _POINTS = 200
 _FARTHEST = 100.0  # vague priors have quantiles beyond what a float holds
@@ -32,9 +31,13 @@ def implied_curves(model: Model, n_items: int = 40) -> pd.DataFrame:
 
     The seed is fixed, so that the same items move as a prior is edited.
     """
-    rng = np.random.default_rng(2)
+    rng, response = np.random.default_rng(2), model.response
     with np.errstate(all="ignore"):
-        items = sample_items(model.item_prior.sample_population(n_items, rng), 1, rng)
-        curves = probability(items, _ABILITIES)
+        items = sample_items(model.item_prior, n_items, 1, rng)
+        extras = np.zeros((n_items, *response.extra_slots(np.array([2])).shape))
+        if response.extra_prior:
+            extras = response.extra_prior.sample(extras.shape, rng)
+        parameters = response.parameters(items["a"], items["b"], extras)
+        curves = response.expected_score(parameters, _ABILITIES)
     index = pd.MultiIndex.from_product([range(n_items), _ABILITIES], names=["item", "ability"])
     return pd.DataFrame({"probability": curves.ravel()}, index).reset_index()

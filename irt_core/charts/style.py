@@ -24,6 +24,10 @@ _PRESET_COLOURS = {
     "nh2pl1": VERMILION,
     "nh2pl2": ORANGE,
     "nh2pl3": PINK,
+    "1pl": "#44AA99",
+    "3pl": "#AA4499",
+    "gpcm": "#6F63C9",
+    "graded": "#B0682B",
 }
 _OTHER_COLOURS = ("#8E6BD8", "#999933", "#56B4E9", "#B8508F", "#A6761D")
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "triangle-down", "star")

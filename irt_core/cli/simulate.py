@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 import click
 
-from irt_core.data.simulation import Generator, Simulation
+from irt_core.simulation import Generator, Simulation
 from irt_core.store.simulation_folder import save_simulation
 
 

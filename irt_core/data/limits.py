@@ -5,6 +5,7 @@ from irt_core.errors import InputError
 MAX_PERSONS = 200_000
 MAX_ITEMS = 1_000
 MAX_CELLS = 20_000_000
+MAX_CATEGORIES = 20
 MAX_BYTES = 200_000_000
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from irt_core.data.limits import check_size
+from irt_core.data.limits import MAX_CATEGORIES, check_size
 from irt_core.errors import InputError
 
 MISSING = -1
@@ -20,14 +20,14 @@ MISSING = -1
 class Truth:
     """The values that simulated responses were made from."""
 
-    items: dict[str, NDArray[np.float64]]  # parameter ("a", "b") -> one value per item
+    items: dict[str, NDArray[np.float64]]  # parameter -> a value per item, NaN if it lacks one
     abilities: NDArray[np.float64]
     settings: dict[str, int | float | str]  # the simulator's arguments
 
 
 @dataclass(frozen=True, eq=False)
 class Responses:
-    """Persons × items, in the file's order. A score is 0, 1 or MISSING."""
+    """Persons × items, in the file's order. A score is 0, 1, 2... or MISSING."""
 
     scores: NDArray[np.int8]
     items: tuple[str, ...]
@@ -40,6 +40,8 @@ class Responses:
     # What the user should know about how the data were read, and their credit.
     notes: tuple[str, ...] = ()
     truth: Truth | None = None
+    # For each item, the file's labels of its scores 0, 1, 2... Empty if all are right or wrong.
+    categories: tuple[tuple[str, ...], ...] = ()
 
     def __post_init__(self) -> None:
         if self.scores.shape != (self.n_persons, self.n_items):
@@ -51,8 +53,13 @@ class Responses:
         for noun, names in (("items", self.items), ("persons", self.persons)):
             if len(set(names)) < len(names):
                 raise InputError(f"Two {noun} are named {Counter(names).most_common(1)[0][0]!r}.")
-        if not np.isin(self.scores, (0, 1, MISSING)).all():
-            raise InputError(f"Scores must be 0, 1 or {MISSING} for missing.")
+        sizes = self.n_categories
+        if len(sizes) != self.n_items or not ((sizes >= 2) & (sizes <= MAX_CATEGORIES)).all():
+            raise InputError(f"Every item needs from 2 to {MAX_CATEGORIES} categories.")
+        known = np.isin(self.scores, range(MISSING, sizes.max(initial=2)))
+        if not (known & (self.scores < sizes)).all():
+            scores = "0, 1 and so on up to the item's last category," if self.categories else "0, 1"
+            raise InputError(f"Scores must be {scores} or {MISSING} for missing.")
         object.__setattr__(self, "scores", np.ascontiguousarray(self.scores, dtype=np.int8))
 
     @property
@@ -64,12 +71,21 @@ class Responses:
         return len(self.items)
 
     @cached_property
+    def n_categories(self) -> NDArray[np.intp]:
+        return np.array([len(labels) for labels in self.categories] or [2] * self.n_items, np.intp)
+
+    @cached_property
     def answered(self) -> NDArray[np.bool_]:
         return self.scores != MISSING
 
     @cached_property
+    def varies(self) -> NDArray[np.bool_]:
+        """For each item, whether anybody scored differently from anybody else."""
+        return (self.answered & (self.scores < self.scores.max(axis=0))).any(axis=0)
+
+    @cached_property
     def fingerprint(self) -> str:
         """Equal exactly when the scores and their labels are: such fits can be compared."""
-        digest = hashlib.sha256(json.dumps([self.items, self.persons]).encode())
+        digest = hashlib.sha256(json.dumps([self.items, self.persons, self.categories]).encode())
         digest.update(self.scores.tobytes())
         return digest.hexdigest()[:16]

@@ -22,6 +22,8 @@ from irt_core.progress import Progress
 cmdstanpy.utils.get_logger().setLevel(logging.CRITICAL)
 
 _FIRST_STEP = 0.25
+# A sound fit takes 3 or 4 doublings. The cap makes a hopeless one fail in a minute, not an hour.
+_MAX_DEPTH = 7
 _SAMPLE_STATS = {
     "lp": ("lp__", float),
     "diverging": ("divergent__", bool),
@@ -114,19 +116,21 @@ class Chains:
             ThreadPoolExecutor(1) as thread,
         ):
             folder = Path(name)
+            arguments.setdefault("step_size", _FIRST_STEP)
             (folder / "data.json").write_text(data, encoding="ascii")
             running = thread.submit(
                 _model(self.executable).sample,
                 folder / "data.json",
                 seed=int(self.rng.integers(2**31)),
                 metric="unit_e",
+                max_treedepth=_MAX_DEPTH,
                 parallel_chains=min(self.cores, arguments["chains"]),
                 force_one_process_per_chain=True,
                 output_dir=folder,
                 show_progress=False,
                 refresh=10**9,
                 sig_figs=6,
-                **{"step_size": _FIRST_STEP} | arguments,
+                **arguments,
             )
             rows, total = _RowCounter(folder), arguments["chains"] * arguments["iter_sampling"]
             self.progress(stage, 0.0)

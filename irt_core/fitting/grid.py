@@ -1,5 +1,6 @@
 """The ability grid, chosen from how narrow a person's likelihood can be."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +9,15 @@ from scipy.special import logsumexp
 
 from irt_core.fitting.result import Draws
 from irt_core.models.priors import Vector
-from irt_core.models.response import information
+from irt_core.models.response import ResponseModel
 
 REACH = 5.5
 MIN_POINTS, MAX_POINTS = 24, 512
+# A steeper item is all but a step, which no finer grid would measure better.
+_STEEPEST = 10.0
 _PROBES = np.linspace(-3, 3, 25)
 _SAMPLED_PERSONS = 50
+_CHUNK_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -36,14 +40,23 @@ class Grid:
         return log_density - logsumexp(log_density)
 
 
-def narrowest_sd(items: Draws, answered: NDArray[np.bool_]) -> Vector:
+def chunks(n_rows: int, row_size: int) -> Iterator[slice]:
+    """Persons go through the grid in chunks, so memory does not grow with their number."""
+    step = max(_CHUNK_CELLS // row_size, 100)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def narrowest_sd(response: ResponseModel, items: Draws, answered: NDArray[np.bool_]) -> Vector:
     """For each draw, about the smallest posterior SD that a person's ability can have."""
+    items = items | {"a": np.minimum(items["a"], _STEEPEST)}
     by_length = np.argsort(-answered.sum(axis=1), kind="stable")
     sample = by_length[:: max(1, len(by_length) // _SAMPLED_PERSONS)]
-    return 1 / np.sqrt(1 + (answered[sample] @ information(items, _PROBES)).max(axis=(-2, -1)))
+    return 1 / np.sqrt(
+        1 + (answered[sample] @ response.information(items, _PROBES)).max(axis=(-2, -1))
+    )
 
 
-def needed_spacing(items: Draws, answered: NDArray[np.bool_]) -> float:
+def needed_spacing(response: ResponseModel, items: Draws, answered: NDArray[np.bool_]) -> float:
     """The widest spacing that is safe for three quarters of these (draw, item) values.
 
     On an even grid the relative error of a person's integral is about exp(-2π²σ²/h²) for a peak
@@ -51,6 +64,7 @@ def needed_spacing(items: Draws, answered: NDArray[np.bool_]) -> float:
     the posterior narrows with √N.
     """
     exponent = (7 + np.log(len(answered)) / 2) / (2 * np.pi**2)
-    for_peaks = narrowest_sd(items, answered) / np.sqrt(exponent)
-    for_slopes = 1 / (exponent * items["a"][:, answered.any(axis=0)].max(axis=1))
+    for_peaks = narrowest_sd(response, items, answered) / np.sqrt(exponent)
+    steepest = items["a"][:, answered.any(axis=0)].max(axis=1).clip(max=_STEEPEST)
+    for_slopes = np.sqrt(response.link_variance / 2.9) / (exponent * steepest)
     return float(np.quantile(np.minimum(for_peaks, for_slopes), 0.25))

@@ -36,13 +36,14 @@ class Fit:
     responses: Responses
     model: Model
     seed: int
-    # "a" and "b" are (chain, draw, item); a pooled model's population parameters (chain, draw).
+    # Item parameters (a, b, c, b1...) are (chain, draw, item), with NaN where an item lacks one.
+    # Population parameters are (chain, draw).
     draws: Draws
     # (chain, draw), under ArviZ's names: lp, diverging, energy, step_size, tree_depth, n_steps,
     # acceptance_rate.
     sample_stats: dict[str, np.ndarray]
     # item, parameter, mean, median, sd, hdi_low, hdi_high, eti_low, eti_high, r_hat, ess_bulk,
-    # ess_tail. All a rows, then all b rows, each in the items' order.
+    # ess_tail. Parameter by parameter, each in the items' order.
     items: pd.DataFrame
     # The same without item. No rows when the model does not pool.
     population: pd.DataFrame
@@ -55,7 +56,7 @@ class Fit:
 
     def item_draws(self, at_most: int) -> Draws:
         """Evenly spaced draws from all chains, as (draw, item) arrays."""
-        return thinned({name: self.draws[name] for name in ("a", "b")}, at_most)
+        return thinned({name: x for name, x in self.draws.items() if x.ndim == 3}, at_most)
 
 
 def thinned(draws: Draws, at_most: int) -> Draws:

@@ -62,6 +62,7 @@ def fit(
 ) -> Fit:
     """Fits a Model, a preset or a model file. `cores` changes the time taken, not the result."""
     model = find_model(model)
+    model.check(responses)
     if seed < 0:
         raise InputError("The seed must be 0 or more.")
     program = executable(PROGRAM, progress)
@@ -74,7 +75,11 @@ def fit(
         attempt = _persist(posterior, chains, sampling)
         items = posterior.item_draws(attempt.run)
         progress("Scoring persons", None)
-        persons = score_persons(responses, items) if sampling.score_persons else pd.DataFrame()
+        persons = (
+            score_persons(responses, model.response, items)
+            if sampling.score_persons
+            else pd.DataFrame()
+        )
     return Fit(
         responses=responses,
         model=model,
@@ -111,7 +116,7 @@ def _persist(posterior: Posterior, chains: Chains, sampling: Sampling) -> _Attem
         divergences = attempt.diagnostics.divergences
         cause = f"had {divergences:,} divergent draws" if divergences else "did not converge"
         remedies.append(f"Started again with smaller steps, after a run that {cause}.")
-    problems = attempt.diagnostics.problems + posterior.problems()
+    problems = attempt.diagnostics.problems + posterior.problems(attempt.items)
     verdict = replace(
         attempt.diagnostics, converged=not problems, problems=problems, remedies=tuple(remedies)
     )

@@ -17,27 +17,27 @@ def summarise(
     draws: Draws, item_names: tuple[str, ...], tail_ess: bool = True
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The item table and the population table."""
-    per_item = [name for name, values in draws.items() if values.ndim == 3]
-    shared = [name for name, values in draws.items() if values.ndim == 2]
-    # ArviZ's order of axes is (parameter, chain, draw).
-    stacked = np.concatenate(
-        [np.moveaxis(draws[name], 2, 0) for name in per_item] + [draws[n][None] for n in shared]
+    labels, series = [], []
+    for parameter, values in draws.items():
+        if values.ndim == 2:
+            labels.append((None, parameter))
+            series.append(values)
+        else:
+            for k in np.flatnonzero(~np.isnan(values[0, 0])):
+                labels.append((item_names[k], parameter))
+                series.append(values[..., k])
+    batches = (np.stack(series[i : i + _BATCH]) for i in range(0, len(series), _BATCH))
+    numbers = np.vstack([describe(batch, tail_ess) for batch in batches])
+    table = pd.DataFrame(labels, columns=["item", "parameter"], dtype="str").join(
+        pd.DataFrame(numbers, columns=_COLUMNS)
     )
-    table = np.vstack(
-        [describe(stacked[i : i + _BATCH], tail_ess) for i in range(0, len(stacked), _BATCH)]
-    )
-    items, population = (
-        pd.DataFrame(part, columns=_COLUMNS)
-        for part in np.split(table, [len(per_item) * len(item_names)])
-    )
-    items.insert(0, "parameter", np.repeat(per_item, len(item_names)))
-    items.insert(0, "item", item_names * len(per_item))
-    population.insert(0, "parameter", pd.Series(shared, dtype="str"))
-    return items, population
+    shared = table["item"].isna()
+    population = table[shared].drop(columns="item")
+    return table[~shared].reset_index(drop=True), population.reset_index(drop=True)
 
 
 def describe(values: Vector, tail_ess: bool = True) -> Vector:
-    """One row of _COLUMNS for each of (parameter, chain, draw)."""
+    """One row of _COLUMNS for each of (parameter, chain, draw), which is ArviZ's order."""
     flat = values.reshape(len(values), -1)
     tail = (1 - HDI_PROBABILITY) / 2
     median, low, high, bottom, top = np.quantile(

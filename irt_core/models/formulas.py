@@ -1,13 +1,9 @@
 """A model written out in LaTeX."""
 
-from irt_core.models.item_priors import SeparateItems, WishartItems
+from irt_core.models.item_priors import WishartItems
 from irt_core.models.model import Model
 from irt_core.models.priors import InverseGamma, Prior
 
-_RESPONSE = (
-    r"P(y_{jk} = 1) &= \text{logistic}\big(a_k (\theta_j - b_k)\big)",
-    r"\theta_j &\sim \text{Normal}(0, 1)",
-)
 _POOLING = (
     r"(\log a_k, b_k) &\sim \text{Normal}_2\big((\mu_a, \mu_b), \Sigma\big)",
     r"\Sigma &= \begin{pmatrix} \tau_a^2 & \rho \tau_a \tau_b \\"
@@ -17,8 +13,8 @@ _POOLING = (
 
 def latex(model: Model) -> str:
     prior = model.item_prior
-    lines = [*_RESPONSE]
-    if isinstance(prior, SeparateItems):
+    lines = [*model.response.latex, r"\theta_j &\sim \text{Normal}(0, 1)"]
+    if not prior.pooled:
         lines += [_follows(f"{name}_k", part) for name, part in prior.marginals().items()]
     elif isinstance(prior, WishartItems):
         scale = rf"\text{{diag}}({prior.scale_a:g}, {prior.scale_b:g})"

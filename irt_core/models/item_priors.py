@@ -11,6 +11,7 @@ from irt_core.models.priors import (
     InverseGamma,
     LogNormal,
     Normal,
+    PositiveNormal,
     Prior,
     ScalePrior,
     Vector,
@@ -100,15 +101,40 @@ class WishartItems:
         }
 
 
-ItemPrior = SeparateItems | LKJItems | WishartItems
+@dataclass(frozen=True)
+class ConjugateItems:
+    """No pooling, with priors on the slope and the intercept d = −a·b that suit a Gibbs sampler."""
+
+    a: PositiveNormal = field(default_factory=PositiveNormal)
+    d: Normal = field(default_factory=lambda: Normal(0, 2))
+    kind: Literal["conjugate"] = field(default="conjugate", repr=False, kw_only=True)
+    pooled: ClassVar = False
+
+    def marginals(self) -> dict[str, Prior]:
+        return {"a": self.a, "d": self.d}
+
+    def nearest_separate(self) -> SeparateItems:
+        """Roughly the same prior on log a and b, from which Stan's coordinates are made."""
+        typical = self.a.mean + self.a.sd / 2
+        a = LogNormal(float(np.clip(np.log(typical), -3, 3)), max(self.a.sd / typical, 0.01))
+        b = np.clip([-self.d.mean / typical, 2 * self.d.sd / typical], [-10, 0.01], [10, 100])
+        return SeparateItems(a, Normal(*b.tolist()))
+
+
+ItemPrior = SeparateItems | LKJItems | WishartItems | ConjugateItems
 
 
 def sample_items(
-    population: dict[str, Vector], n_items: int, rng: np.random.Generator
+    prior: ItemPrior, size: int, n_items: int, rng: np.random.Generator
 ) -> dict[str, Vector]:
-    """Items from each draw of the population, as (draw, item) arrays."""
+    """Draws from the prior: a and b as (draw, item), and a pooled prior's population as (draw,)."""
+    if isinstance(prior, ConjugateItems):
+        a = prior.a.sample((size, n_items), rng)
+        return {"a": a, "b": -prior.d.sample((size, n_items), rng) / a}
+    population = prior.sample_population(size, rng)
     mu_a, mu_b, tau_a, tau_b, rho = (population[name][:, None] for name in POPULATION)
-    first, second = rng.standard_normal((2, len(rho), n_items))
+    first, second = rng.standard_normal((2, size, n_items))
     # A half-Cauchy τ can ask for more than a float holds; beyond e^±20 all curves look alike.
     log_a = np.clip(mu_a + tau_a * first, -20, 20)
-    return {"a": np.exp(log_a), "b": mu_b + tau_b * (rho * first + np.sqrt(1 - rho**2) * second)}
+    b = mu_b + tau_b * (rho * first + np.sqrt(1 - rho**2) * second)
+    return {"a": np.exp(log_a), "b": b} | (population if prior.pooled else {})

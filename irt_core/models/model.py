@@ -5,19 +5,50 @@ from typing import Annotated
 
 import pydantic
 
-from irt_core.models.item_priors import ItemPrior, LKJItems
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.models.item_priors import ConjugateItems, ItemPrior, LKJItems
+from irt_core.models.priors import Prior
+from irt_core.models.response import Dichotomous, ResponseModel
+
+_BY_KIND = pydantic.Field(discriminator="kind")
 
 
 @pydantic.with_config(pydantic.ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Model:
-    """The name is a label only: two models with the same priors are equal."""
+    """The name is a label only: two models with the same parts are equal."""
 
-    item_prior: Annotated[ItemPrior, pydantic.Field(discriminator="kind")] = field(
-        default_factory=LKJItems
-    )
+    item_prior: Annotated[ItemPrior, _BY_KIND] = field(default_factory=LKJItems)
     name: str = field(default="custom", compare=False)
+    response: Annotated[ResponseModel, _BY_KIND] = field(default_factory=Dichotomous)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.item_prior, ConjugateItems) and (
+            self.response.rated or self.response.common_slope
+        ):
+            raise InputError(
+                "Conjugate item priors are for right/wrong items that each have their own slope, "
+                f"not for the {self.response.title} model."
+            )
 
     @property
     def pooled(self) -> bool:
         return self.item_prior.pooled
+
+    def item_population(self) -> dict[str, Prior]:
+        """What is learnt about the items' population, each with its prior."""
+        unused = ("mu_a", "tau_a", "rho") if self.response.common_slope else ()
+        marginals = self.item_prior.marginals() if self.pooled else {}
+        return {name: prior for name, prior in marginals.items() if name not in unused}
+
+    def check(self, responses: Responses) -> None:
+        """Refuses responses that this model cannot describe."""
+        if responses.n_items < 2 or responses.answered.any(axis=1).sum() < 2:
+            raise InputError("A fit needs at least two items, and two persons with answers.")
+        widest = int(responses.n_categories.argmax())
+        if responses.n_categories[widest] > 2 and not self.response.rated:
+            raise InputError(
+                f"{responses.items[widest]!r} has {responses.n_categories[widest]} categories, and "
+                f"the {self.response.title} model is for right/wrong items. Use gpcm or graded."
+            )

@@ -1,10 +1,12 @@
-"""Packs responses for the kernel in stan/kernels/marginal_2pl.hpp.
+"""Packs responses for the kernels in stan/kernels/.
 
 Identical patterns are counted once. Patterns that answered the same items share a *form*, such as
-a booklet. A pattern whose set of items is rare joins the form of all items and lists its *skips*.
-Within a form, the answers to each run of a few items make one *code*, an index into a table.
+a booklet. A pattern whose set of items is rare joins the form of all items, and *skips* the rest.
+Within a form, the answers to each run of a few items are the digits of one *code*, an index into a
+table. The 2PL's kernel has its skips listed; the general one takes a skip as one more digit.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,36 +21,46 @@ Indices = NDArray[np.intp]
 _FORM_OVERHEAD = 10
 
 
+@dataclass(frozen=True)
+class Patterns:
+    scores: Scores
+    count: Indices
+
+
 def distinct_rows(rows: NDArray[Any]) -> tuple[Indices, Indices, Indices]:
     """The first of each distinct row, which of them every row is, and their counts."""
     keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
 
-def collapse(scores: Scores) -> tuple[Scores, Indices]:
-    """Distinct patterns and their counts, without the persons who answered nothing."""
+def collapse(scores: Scores) -> Patterns:
+    """Without the persons who answered nothing."""
     first, _, count = distinct_rows(scores)
     informative = (scores[first] != MISSING).any(axis=1)
-    return scores[first[informative]], count[informative]
+    return Patterns(scores[first[informative]], count[informative])
 
 
-def pack(patterns: Scores, count: Indices) -> dict[str, Any]:
-    answered = patterns != MISSING
+def pack(patterns: Patterns, n_categories: Indices, list_skips: bool) -> dict[str, Any]:
+    """stan/data/patterns.stan."""
+    answered = patterns.scores != MISSING
     forms, form_items, codes, n_skips, skips, order = [], [], [], [], [], []
     for items, members in _forms(answered):
-        skipped = ~answered[np.ix_(members, items)]
         # Equal numbers of skips in a row make the kernel's branches predictable.
-        by_skips = np.argsort(skipped.sum(axis=1), kind="stable")
-        members, skipped = members[by_skips], skipped[by_skips]
-        bits = int(np.clip(np.log2(len(members)) - 2, 2, 8))
-        forms.append((len(items), len(members), bits))
+        members = members[np.argsort(-answered[members].sum(axis=1), kind="stable")]
+        digits = patterns.scores[np.ix_(members, items)]
+        skipped = digits == MISSING
+        base = int(n_categories[items].max()) + int(skipped.any() and not list_skips)
+        digits[skipped] = 0 if list_skips else base - 1
+        # A larger table saves look-ups, but has to be filled, and the general kernel's is wide.
+        table_size = min(len(members) / 4, 256) if list_skips else min(len(members) / 8, 64)
+        per_code = max(int(np.log2(table_size) / np.log2(base)), 1)
+        forms.append((len(items), len(members), per_code, base, 0))
         form_items.append(items)
-        codes.append(_codes(patterns[np.ix_(members, items)] == 1, bits))
-        n_skips.append(skipped.sum(axis=1))
-        skips.append(items[np.nonzero(skipped)[1]])
+        codes.append(_codes(digits, per_code, base))
+        n_skips.append((skipped & list_skips).sum(axis=1))
+        skips.append(items[np.nonzero(skipped & list_skips)[1]])
         order.append(members)
     return {
-        "n_items": patterns.shape[1],
         "n_forms": len(forms),
         "forms": np.array(forms),
         "form_items": np.concatenate(form_items),
@@ -56,8 +68,7 @@ def pack(patterns: Scores, count: Indices) -> dict[str, Any]:
         "codes": np.concatenate(codes),
         "n_skips": np.concatenate(n_skips),
         "skips": np.concatenate(skips),
-        "count": count[np.concatenate(order)],
-        "n_right": np.einsum("j,jk->k", count, patterns == 1),
+        "count": patterns.count[np.concatenate(order)],
     }
 
 
@@ -73,7 +84,8 @@ def _forms(answered: NDArray[np.bool_]) -> list[tuple[Indices, Indices]]:
     return forms
 
 
-def _codes(right: NDArray[np.bool_], bits: int) -> Indices:
-    padded = np.pad(right, ((0, 0), (0, -right.shape[1] % bits)))
-    runs = np.packbits(padded.reshape(len(right), -1, bits), axis=2, bitorder="little")[..., 0]
-    return (runs + (np.arange(runs.shape[1]) << bits)).ravel()
+def _codes(digits: Scores, per_code: int, base: int) -> Indices:
+    padded = np.pad(digits, ((0, 0), (0, -digits.shape[1] % per_code)))
+    runs = padded.reshape(len(digits), -1, per_code)
+    values = np.einsum("jci,i->jc", runs, base ** np.arange(per_code))
+    return (values + np.arange(values.shape[1]) * base**per_code).ravel()

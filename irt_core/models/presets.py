@@ -1,8 +1,9 @@
-"""König and Alexandrowicz's five specifications."""
+"""Ready-made models. The first five are König and Alexandrowicz's specifications."""
 
 from irt_core.models.item_priors import LKJItems, SeparateItems, WishartItems
 from irt_core.models.model import Model
 from irt_core.models.priors import LogNormal
+from irt_core.models.response import RESPONSES
 
 _ROWS = (
     (Model(LKJItems(), "oh2pl"), "Partial pooling, half-Cauchy and LKJ priors (recommended)"),
@@ -10,6 +11,10 @@ _ROWS = (
     (Model(SeparateItems(LogNormal(0, 1)), "nh2pl1"), "No pooling, discriminations around 1"),
     (Model(SeparateItems(LogNormal(0.5, 1)), "nh2pl2"), "No pooling, discriminations around 1.6"),
     (Model(SeparateItems(LogNormal(1, 1)), "nh2pl3"), "No pooling, discriminations around 2.7"),
+    (Model(LKJItems(), "1pl", RESPONSES["1pl"]), "One slope for all items, with partial pooling"),
+    (Model(LKJItems(), "3pl", RESPONSES["3pl"]), "Allows for guessing, with partial pooling"),
+    (Model(LKJItems(), "gpcm", RESPONSES["gpcm"]), "Partial credit, with partial pooling"),
+    (Model(LKJItems(), "graded", RESPONSES["graded"]), "Rating scales, with partial pooling"),
 )
 
 PRESETS = {model.name: model for model, _ in _ROWS}

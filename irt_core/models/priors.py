@@ -67,6 +67,57 @@ class Normal(Prior):
     def _scipy(self) -> Any:
         return _stats().norm(self.mean, self.sd)
 
+    # A family that serves extras also describes itself on Stan's unconstrained ("free") scale.
+    @property
+    def free_mode(self) -> float:
+        return self.mean
+
+    def constrain(self, free: Vector) -> Vector:
+        return free
+
+    def free_derivatives(self, free: Vector) -> tuple[Vector, Vector]:
+        """The log density's slope, and minus its curvature."""
+        return (self.mean - free) / self.sd**2, np.full_like(free, self.sd**-2)
+
+
+@dataclass(frozen=True)
+class PositiveNormal(Prior):
+    """A normal distribution cut off at zero."""
+
+    mean: float = 1.0
+    sd: float = 1.0
+    family: Literal["positive_normal"] = field(default="positive_normal", repr=False, kw_only=True)
+    title = "positive normal"
+    ranges: ClassVar = {"mean": (0.0, 10.0), "sd": (0.01, 10.0)}
+
+    def _scipy(self) -> Any:
+        return _stats().truncnorm(-self.mean / self.sd, np.inf, self.mean, self.sd)
+
+
+@dataclass(frozen=True)
+class Beta(Prior):
+    """The default is the customary prior for guessing among four or five options."""
+
+    alpha: float = 5.0
+    beta: float = 17.0
+    family: Literal["beta"] = field(default="beta", repr=False, kw_only=True)
+    title = "Beta"
+    ranges: ClassVar = {"alpha": (1.0, 1000.0), "beta": (1.0, 1000.0)}
+
+    def _scipy(self) -> Any:
+        return _stats().beta(self.alpha, self.beta)
+
+    @property
+    def free_mode(self) -> float:
+        return math.log(self.alpha / self.beta)
+
+    def constrain(self, free: Vector) -> Vector:
+        return 1 / (1 + np.exp(-free))
+
+    def free_derivatives(self, free: Vector) -> tuple[Vector, Vector]:
+        share, total = self.constrain(free), self.alpha + self.beta
+        return self.alpha - total * share, total * share * (1 - share)
+
 
 @dataclass(frozen=True)
 class LogNormal(Prior):
@@ -78,6 +129,16 @@ class LogNormal(Prior):
 
     def _scipy(self) -> Any:
         return _stats().lognorm(self.sdlog, scale=math.exp(self.meanlog))
+
+    @property
+    def free_mode(self) -> float:
+        return self.meanlog
+
+    def constrain(self, free: Vector) -> Vector:
+        return np.exp(free)
+
+    def free_derivatives(self, free: Vector) -> tuple[Vector, Vector]:
+        return Normal(self.meanlog, self.sdlog).free_derivatives(free)
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, Literal
 
-from irt_core.data.simulation import Simulation
 from irt_core.errors import InputError
 from irt_core.models.model import Model
+from irt_core.simulation import Simulation
 
 Level = int | float | str
 Profile = Literal["study", "default"]

@@ -6,9 +6,9 @@ from typing import get_args
 import streamlit as st
 
 from irt_core.charts.study_lines import factor_title
-from irt_core.data.simulation import Generator
 from irt_core.models.model import Model
 from irt_core.models.presets import PRESETS
+from irt_core.simulation import Generator
 from irt_core.study.plan import DEFAULTS, Plan
 from irt_core.study.plan_file import plan_from_toml, read_plan
 from pages.widgets.state import current_model

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from irt_core.analysis.names import noun
 from irt_core.charts.study_lines import factor_title, level_text, model_looks
 from irt_core.charts.style import Look
-from irt_core.models.response import ITEM_PARAMETERS
 from irt_core.study import criteria
 from irt_core.study.catalogue import SHIPPED, SHIPPED_FOLDER, is_inside, own_studies
 from irt_core.study.folder import is_running
@@ -144,7 +144,7 @@ def choose_parameter() -> str:
         ["a", "b"],
         default="a",
         required=True,
-        format_func=lambda name: ITEM_PARAMETERS[name].capitalize(),
+        format_func=lambda name: noun(name).capitalize(),
         key="study-parameter",
         persist_state="session",
     )

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <stan/model/model_header.hpp>
 #include <vector>
 
@@ -41,7 +42,10 @@ struct Operand {
   stan::arena_t<Plain> value, gradient;
 
   explicit Operand(const T& x)
-      : source(x), value(stan::math::value_of(source)), gradient(Plain::Zero(x.rows(), x.cols())) {}
+      : source(x), value(x.rows(), x.cols()), gradient(Plain::Zero(x.rows(), x.cols())) {
+    // A copy in every case, so that a kernel may work on it in place.
+    Eigen::Map<Plain>(value.data(), x.rows(), x.cols()) = stan::math::value_of(source);
+  }
 
   void propagate(double adjoint) {
     if constexpr (!stan::is_constant<T>::value) source.adj() += adjoint * gradient;

@@ -2,4 +2,5 @@
 #pragma once
 
 #include "marginal_2pl.hpp"
+#include "marginal_table.hpp"
 #include "place_items.hpp"

@@ -4,34 +4,28 @@
 //     exp(s x + sum of d over right answers) / product over answered items of (1 + exp(a x + d)),
 // where s is the sum of a over right answers. The denominator is shared by a form (a set of items),
 // and on an even grid exp(s x) is a geometric series, so a pattern needs no exp per grid point.
-// irt_core/models/patterns.py describes the layout of forms, codes and skips.
 #pragma once
 
-#include "autodiff.hpp"
+#include "quadrature.hpp"
 
 namespace irt {
 
-class Marginal2pl {
+class Marginal2pl : Quadrature {
  public:
-  using Ints = std::vector<int>;
-  using Data = Eigen::Ref<const Eigen::VectorXd>;
-
-  Marginal2pl(const double* a, const double* d, double* grad_a, double* grad_d, int n_items,
-              const Data& grid, const Data& log_weight,
-              const std::vector<Ints>& forms, const Ints& form_items, const Ints& codes,
-              const Ints& n_skips, const Ints& skips, const Data& count)
-      : a_(a), d_(d), grad_a_(grad_a), grad_d_(grad_d), n_items_(n_items),
-        width_(grid.size() / LANES), grid_(packs(grid.data())),
-        log_weight_(packs(log_weight.data())), lowest_(grid[0]), spacing_(grid[1] - grid[0]),
-        reach_(std::max(std::abs(grid[0]), std::abs(grid[grid.size() - 1]))), forms_(forms),
-        item_(form_items.data()), code_(codes.data()), n_skips_(n_skips.data()),
-        skip_(skips.data()), count_(count.data()), any_skips_(!skips.empty()) {}
+  template <typename A, typename D>
+  Marginal2pl(const Quadrature& quadrature, Operand<A>& a, Operand<D>& d, const Ints& n_skips,
+              const Ints& skips)
+      : Quadrature(quadrature), a_(a.value.data()), d_(d.value.data()), grad_a_(a.gradient.data()),
+        grad_d_(d.gradient.data()), n_items_(a.value.size()), lowest_(grid_[0][0]),
+        spacing_((grid_[width_ - 1][LANES - 1] - lowest_) / (width_ * LANES - 1)),
+        reach_(std::max(std::abs(lowest_), std::abs(grid_[width_ - 1][LANES - 1]))),
+        n_skips_(n_skips.data()), skip_(skips.data()), any_skips_(!skips.empty()) {}
 
   // Leaves out the sum of d over right answers, which needs no integral.
   IRT_INLINE double run() {
     tabulate_items();
     double log_likelihood = 0;
-    for (const Ints& form : forms_) log_likelihood += integrate_form(form[0], form[1], form[2]);
+    for (const Ints& row : forms_) log_likelihood += integrate_form(Form(row));
     for (int k = 0; k < n_items_; ++k) {
       Pack right = splat(0), moment = splat(0);
       for (int q = 0; q < width_; ++q) {
@@ -46,7 +40,6 @@ class Marginal2pl {
   }
 
  private:
-  static constexpr int BATCH = 32;
   // The series is used while its terms span less than e^600, safely inside a double's range.
   static constexpr double SPAN = 600;
 
@@ -68,11 +61,11 @@ class Marginal2pl {
       peak_[k] = std::max(softplus_[k * width][0], softplus_[(k + 1) * width - 1][LANES - 1]);
   }
 
-  IRT_INLINE double integrate_form(int n_items, int n_patterns, int bits) {
-    const int n_codes = (n_items + bits - 1) / bits;
+  IRT_INLINE double integrate_form(const Form& form) {
+    const int n_items = form.n_items, n_patterns = form.n_patterns, n_codes = form.n_codes();
     // The form's shared factor is tilted to the middle of the range of s, to halve the span.
     double middle = 0;
-    for (int q = 0; q < width_; ++q) log_shared_[q] = log_weight_[q];
+    for (int q = 0; q < width_; ++q) log_shared_[q] = log_weight_[form.group * width_ + q];
     for (int i = 0; i < n_items; ++i) {
       middle += a_[item_[i]] / 2;
       for (int q = 0; q < width_; ++q) log_shared_[q] -= softplus_[item_[i] * width_ + q];
@@ -84,13 +77,14 @@ class Marginal2pl {
       shared_[q] = exp(log_shared_[q]);
       form_takers_[q] = splat(0);
     }
-    tabulate_codes(n_items, bits);
+    tabulate_codes(n_items, form.per_code);
 
     double log_likelihood = 0;
     for (int done = 0; done < n_patterns; done += BATCH)
       log_likelihood += integrate_batch(std::min(BATCH, n_patterns - done), n_codes, middle, top);
 
-    collect_codes(n_items, bits);
+    collect_codes(n_items, form.per_code);
+    for (int q = 0; q < width_; ++q) grad_log_weight_[form.group * width_ + q] += form_takers_[q];
     for (int i = 0; i < n_items; ++i)
       for (int q = 0; q < width_; ++q) takers_[item_[i] * width_ + q] += form_takers_[q];
     item_ += n_items;
@@ -128,13 +122,12 @@ class Marginal2pl {
     }
   }
 
-  // Each step runs over the whole batch, so that the CPU can overlap the patterns' work.
   IRT_INLINE double integrate_batch(int size, int n_codes, double middle, double top) {
     const int width = width_, n_packs = whole_packs(size);
     alignas(32) double tilt[BATCH] = {}, start[BATCH], ratio[BATCH], count[BATCH] = {};
     alignas(32) double integral[BATCH], moment[BATCH] = {}, scale[BATCH];
     for (int j = 0; j < size; ++j) {
-      tilt[j] = -middle;
+      tilt[j] = (tilt_ ? tilt_[j] : 0) - middle;
       count[j] = count_[j];
     }
     for (int c = 0; c < n_codes; ++c)
@@ -181,21 +174,10 @@ class Marginal2pl {
         for (int q = 0; q < width; ++q) takers[q] -= scale[j] * posteriors_[j * width + q];
       }
     }
-    code_ += size * n_codes;
-    count_ += size;
+    finish_batch(size, n_codes, moment);
     n_skips_ += size;
     return log_likelihood + total(logs);
   }
-
-  struct Sums {
-    Pack mass = {}, moment = {};
-
-    IRT_INLINE Pack add(Pack density, Pack abilities) {
-      mass += density;
-      moment += density * abilities;
-      return density;
-    }
-  };
 
   IRT_INLINE void by_series(double start, double ratio, const int* skip, int n_skips,
                             Pack* posterior, Sums& sums) const {
@@ -216,26 +198,14 @@ class Marginal2pl {
     for (int q = 0; q < width_; ++q) posterior[q] = log_shared_[q] + tilt * grid_[q];
     for (int i = 0; i < n_skips; ++i)
       for (int q = 0; q < width_; ++q) posterior[q] += softplus_[skip[i] * width_ + q];
-    const double top = largest(posterior, width_);
-    for (int q = 0; q < width_; ++q) posterior[q] = sums.add(exp(posterior[q] - top), grid_[q]);
-    return top;
-  }
-
-  int code_table_size() const {
-    int size = 0;
-    for (const Ints& form : forms_) size = std::max(size, (form[0] / form[2] + 1) << form[2]);
-    return size;
+    return exponentiate(posterior, sums);
   }
 
   const double *a_, *d_;
   double *grad_a_, *grad_d_;
-  const int n_items_, width_;
-  const Pack *grid_, *log_weight_;
+  const int n_items_;
   const double lowest_, spacing_, reach_;
-  const std::vector<Ints>& forms_;
-  // These advance through the data as the forms and patterns are done.
-  const int *item_, *code_, *n_skips_, *skip_;
-  const double* count_;
+  const int *n_skips_, *skip_;
   const bool any_skips_;
 
   Scratch scratch_;
@@ -254,21 +224,18 @@ class Marginal2pl {
 
 }  // namespace irt
 
-template <typename A, typename D>
-stan::return_type_t<A, D> marginal_2pl(const A& slopes, const D& intercepts,
-                                       const Eigen::Ref<const Eigen::VectorXd>& grid,
-                                       const Eigen::Ref<const Eigen::VectorXd>& log_weight,
-                                       const std::vector<std::vector<int>>& forms,
-                                       const std::vector<int>& form_items,
-                                       const std::vector<int>& codes,
-                                       const std::vector<int>& n_skips,
-                                       const std::vector<int>& skips,
-                                       const Eigen::Ref<const Eigen::VectorXd>& count,
-                                       std::ostream*) {
+template <typename A, typename D, typename W, typename T>
+stan::return_type_t<A, D, W, T> marginal_2pl(const A& slopes, const D& intercepts,
+                                             const irt::Data& grid, const W& log_weights,
+                                             const T& tilts, const std::vector<irt::Ints>& forms,
+                                             const irt::Ints& form_items, const irt::Ints& codes,
+                                             const irt::Ints& n_skips, const irt::Ints& skips,
+                                             const irt::Data& count, std::ostream*) {
   irt::Operand<stan::plain_type_t<A>> a(slopes);
   irt::Operand<stan::plain_type_t<D>> d(intercepts);
-  irt::Marginal2pl kernel(a.value.data(), d.value.data(), a.gradient.data(), d.gradient.data(),
-                          a.value.size(), grid, log_weight, forms, form_items, codes, n_skips,
-                          skips, count);
-  return irt::node(irt::run(kernel), a, d);
+  irt::Operand<stan::plain_type_t<W>> log_weight(log_weights);
+  irt::Operand<stan::plain_type_t<T>> tilt(tilts);
+  irt::Marginal2pl kernel({grid, log_weight, tilt, forms, form_items, codes, count}, a, d, n_skips,
+                          skips);
+  return irt::node(irt::run(kernel), a, d, log_weight, tilt);
 }

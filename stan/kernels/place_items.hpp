@@ -19,8 +19,10 @@ class ItemPlacement {
   // The columns of the evidence matrix.
   enum { A_GUESS, A_PRECISION, B_GUESS, B_VARIANCE, THRESHOLD, THRESHOLD_PRECISION };
 
-  ItemPlacement(const double* x, const double* population, const double* evidence, int n_items)
-      : n_(n_items), x_(x), evidence_(evidence), mu_a_(population[0]), mu_b_(population[1]),
+  ItemPlacement(const double* x, const double* population, const double* evidence, int n_items,
+                double link_variance)
+      : n_(n_items), x_(x), evidence_(evidence), curve_(1 / link_variance),
+        mu_a_(population[0]), mu_b_(population[1]),
         tau_a_(population[2]), tau_b_(population[3]), rho_(population[4]), sine_(population[5]),
         link_(rho_ * tau_b_), rest_(sine_ * tau_b_) {}
 
@@ -86,9 +88,6 @@ class ItemPlacement {
   };
 
  private:
-  // The variance of the normal distribution whose cumulative curve is closest to the logistic.
-  static constexpr double LOGISTIC_VARIANCE = 2.9;
-
   struct Step {
     Pack x_a, x_b, h_a, h_b, a_gap, b_gap, hint, var_a, sd_a, alpha, a, flatness, r, expected_b,
         gap, pull, var_b, sd_b, beta;
@@ -109,7 +108,7 @@ class ItemPlacement {
     s.alpha = s.var_a * (link_ * s.hint * s.b_gap + tau_a_ * s.h_a * s.a_gap) + s.sd_a * s.x_a;
     s.a = exp(smaller(mu_a_ + tau_a_ * s.alpha, splat(300)));
 
-    s.flatness = 1 / (1 + s.a * s.a * (1 / LOGISTIC_VARIANCE));
+    s.flatness = 1 / (1 + s.a * s.a * curve_);
     s.r = s.a * sqrt(s.flatness);
     s.expected_b = mu_b_ + link_ * s.alpha;
     s.gap = column(THRESHOLD, k) - s.r * s.expected_b;
@@ -139,7 +138,7 @@ class ItemPlacement {
 
   int n_;
   const double *x_, *evidence_;
-  double mu_a_, mu_b_, tau_a_, tau_b_, rho_, sine_, link_, rest_;
+  double curve_, mu_a_, mu_b_, tau_a_, tau_b_, rho_, sine_, link_, rest_;
 };
 
 }  // namespace irt
@@ -147,11 +146,11 @@ class ItemPlacement {
 template <typename X, typename P>
 Eigen::Matrix<stan::return_type_t<X, P>, -1, 1> place_items(
     const X& coordinates, const P& parameters, const Eigen::Ref<const Eigen::MatrixXd>& evidence,
-    std::ostream*) {
+    double link_variance, std::ostream*) {
   irt::Operand<stan::plain_type_t<X>> x(coordinates);
   irt::Operand<stan::plain_type_t<P>> population(parameters);
   const irt::ItemPlacement items(x.value.data(), population.value.data(), evidence.data(),
-                                 evidence.rows());
+                                 evidence.rows(), link_variance);
   Eigen::VectorXd out(2 * evidence.rows() + 1);
   irt::ItemPlacement::Forward forward{items, out.data()};
   irt::run(forward);

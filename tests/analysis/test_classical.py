@@ -7,7 +7,7 @@ import pytest
 from irt_core.analysis.classical import alpha, by_total_score, directions, item_statistics, warnings
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.scoring import reverse_items
-from irt_core.data.simulation import simulate
+from irt_core.simulation import simulate
 
 
 def frame(responses):

@@ -4,8 +4,8 @@ from scipy.special import expit
 
 from irt_core.analysis import curves
 from irt_core.analysis.curves import ABILITIES
-from irt_core.data.simulation import simulate
 from irt_core.errors import InputError
+from irt_core.simulation import simulate
 from tests.known_fits import Z, awkward_responses, known_fit
 
 RESPONSES = simulate(50, 23, tau_a=0.4, seed=2)

@@ -7,8 +7,8 @@ from irt_core.analysis.chains import rank_shares, trace
 from irt_core.analysis.items import interval_widths, item_estimates, item_order, resting_on_prior
 from irt_core.analysis.population import prior_and_posterior
 from irt_core.analysis.recovery import recovery
-from irt_core.data.simulation import simulate
 from irt_core.errors import InputError
+from irt_core.simulation import simulate
 from tests.known_fits import Z, awkward_responses, known_fit
 
 

@@ -6,11 +6,12 @@ import pytest
 from scipy.special import expit
 
 from irt_core.analysis import observed
-from irt_core.data.simulation import simulate
+from irt_core.models.response import Dichotomous
+from irt_core.simulation import simulate
 
 
 def residuals(responses):
-    rows = observed.proportions_given(responses, responses.truth.items)
+    rows = observed.proportions_given(responses, Dichotomous(), responses.truth.items)
     place = pd.Index(responses.items).get_indexer(rows["item"])
     a, b = (responses.truth.items[name][place] for name in "ab")
     rows["residual"] = rows["proportion"] - expit(a * (rows["ability"] - b))
@@ -38,10 +39,10 @@ def test_guessing_lifts_the_dots_above_the_curve():
 
 def test_every_answer_is_counted_once_however_persons_are_chunked(monkeypatch):
     responses = simulate(2_000, 6, missing=0.3, seed=1)
-    whole = observed.proportions_given(responses, responses.truth.items)
+    whole = observed.proportions_given(responses, Dichotomous(), responses.truth.items)
     counted = whole.groupby("item")["persons"].sum()
     np.testing.assert_allclose(counted, responses.answered.sum(axis=0), rtol=0.005)
     monkeypatch.setattr(observed, "_CELLS_AT_ONCE", 20_000)
     pd.testing.assert_frame_equal(
-        observed.proportions_given(responses, responses.truth.items), whole
+        observed.proportions_given(responses, Dichotomous(), responses.truth.items), whole
     )

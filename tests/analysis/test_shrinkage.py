@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
-from irt_core.data.simulation import simulate
 from irt_core.errors import InputError
+from irt_core.simulation import simulate
 from tests.known_fits import known_fit
 
 RESPONSES = simulate(30, 10)

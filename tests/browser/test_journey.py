@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from irt_core.data.simulation import simulate
 from irt_core.models.model_file import find_model
+from irt_core.simulation import simulate
 
 pytestmark = pytest.mark.browser
 

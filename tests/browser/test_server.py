@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from app import GROUPS
-from irt_core.data.simulation import simulate
 from irt_core.paths import ROOT
+from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 from irt_core.store.store import Store
 from tests.waiting import ended, eventually

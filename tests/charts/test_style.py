@@ -5,9 +5,9 @@ import pytest
 
 from irt_core.charts.diagnostics import rank_plot, trace_plot
 from irt_core.charts.style import label, looks, model_colour
-from irt_core.data.simulation import simulate
 from irt_core.models.editing import with_number
 from irt_core.models.presets import PRESETS
+from irt_core.simulation import simulate
 from tests.known_fits import AWKWARD_NAMES, awkward_responses, known_fit
 
 PRESET_COLOURS = {model_colour(name) for name in PRESETS}

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from irt_core.data.reading import read_responses
-from irt_core.data.simulation import simulate
 from irt_core.errors import InputError
+from irt_core.simulation import simulate
 
 
 @pytest.fixture

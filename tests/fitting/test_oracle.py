@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 
-from benchmarks.plain import fit_preset
-from irt_core.data.simulation import simulate
+from benchmarks.plain import PROGRAMS, fit_preset
 from irt_core.fitting.sampler import fit
-from irt_core.models.presets import PRESETS
+from irt_core.simulation import simulate
 
 
 def standardised_gaps(ours, theirs):
@@ -22,7 +21,7 @@ def standardised_gaps(ours, theirs):
     return np.ravel(gaps)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PROGRAMS)
 def test_posterior_matches_plain_stan(preset):
     responses = simulate(60, 9, tau_a=0.4, rho=0.3, missing=0.1, seed=5)
     ours = fit(responses, preset)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from irt_core.data.scoring import reverse_items
-from irt_core.data.simulation import simulate
+from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 
 ANSWERS = b"id,q1,q2,q3\n1,A,B,C\n2,A,D,A\n3,B,A,\n4,C,B,C\n5,A,*,B\n"

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from irt_core.data.simulation import simulate
 from irt_core.models.item_priors import LKJItems
 from irt_core.models.model import Model
 from irt_core.models.priors import Exponential
+from irt_core.simulation import simulate
 from pages.widgets.jobs import queue
 
 

@@ -1,11 +1,11 @@
 import pytest
 
-from irt_core.data.simulation import simulate
 from irt_core.models.editing import with_number
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_to_json
 from irt_core.models.presets import PRESETS
 from irt_core.models.priors import HalfNormal
+from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 from pages.widgets.jobs import queue
 

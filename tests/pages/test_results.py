@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from irt_core.data.simulation import simulate
+from irt_core.simulation import simulate
 from pages.widgets.display import plain
 from tests.known_fits import AWKWARD_NAMES, awkward_responses, known_fit
 

@@ -1,4 +1,4 @@
-from irt_core.data.simulation import simulate
+from irt_core.simulation import simulate
 from tests.known_fits import known_fit
 
 

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from irt_core.data.simulation import simulate
 from irt_core.errors import InputError
 from irt_core.models.item_priors import WishartItems
 from irt_core.models.model import Model
+from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 from irt_core.store.store import Store
 from tests.known_fits import known_fit

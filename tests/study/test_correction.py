@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from irt_core.data.simulation import simulate
 from irt_core.errors import InputError
+from irt_core.simulation import simulate
 from irt_core.study.correction import Regression, predicted_bias
 from irt_core.study.correction_trial import Trial, in_words
 

@@ -15,11 +15,11 @@ import pytest
 from click.testing import CliRunner
 
 from irt_core.cli import main
-from irt_core.data.simulation import Simulation
 from irt_core.errors import WorkbenchError
 from irt_core.fitting import sampler
 from irt_core.fitting.settings import STUDY
 from irt_core.paths import ROOT
+from irt_core.simulation import Simulation
 from irt_core.study.catalogue import own_studies
 from irt_core.study.folder import is_running, stored_fits
 from irt_core.study.parts import joined, list_parts

@@ -5,11 +5,13 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import ndtr, ndtri
 
-from irt_core.data.limits import check_size
+from irt_core.data.limits import MAX_CATEGORIES, check_size
 from irt_core.data.responses import MISSING, Responses, Truth
 from irt_core.errors import InputError
+from irt_core.models.response import RESPONSES, ResponseModel
+from irt_core.models.response.base import Items, draw_scores
 
 Generator = Literal["paper", "model"]
 Vector = NDArray[np.float64]
@@ -19,6 +21,7 @@ _PAPER_A = (1.0, 0.65, 4.0)
 _PAPER_B = (0.0, -4.5, 4.5)
 # Rescaling can push a discrimination to zero or below, which no 2PL here can represent.
 _LOWEST_A = 0.05
+_CELLS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,8 @@ class Simulation:
     missing: float = 0.0
     generator: Generator = "paper"
     seed: int = 1
+    response: str = "2pl"  # a name in RESPONSES
+    n_categories: int = 4  # of a rated model's items
 
     def __post_init__(self) -> None:
         for holds, rule in (
@@ -43,6 +48,11 @@ class Simulation:
             (-1 < self.rho < 1, "rho must be above -1 and below 1."),
             (0 <= self.missing < 1, "The share missing must be at least 0 and below 1."),
             (self.generator in ("paper", "model"), "The generator must be 'paper' or 'model'."),
+            (self.response in RESPONSES, f"The response model must be in {', '.join(RESPONSES)}."),
+            (
+                2 <= self.n_categories <= MAX_CATEGORIES,
+                f"Items have 2 to {MAX_CATEGORIES} categories.",
+            ),
             (self.seed >= 0, "The seed must be 0 or more."),
         ):
             if not holds:
@@ -51,16 +61,28 @@ class Simulation:
 
     def run(self) -> Responses:
         rng = np.random.default_rng(self.seed)
-        a, b = self._paper_items(rng) if self.generator == "paper" else self._model_items(rng)
+        response = RESPONSES[self.response]
+        items = self.items(rng)
         abilities = rng.standard_normal(self.n_persons)
-        scores = respond(a, b, abilities, rng)
+        scores = respond(response, items, abilities, rng)
         scores[rng.random(scores.shape, dtype=np.float32) < self.missing] = MISSING
         return Responses(
             scores,
             items=tuple(f"item{k + 1}" for k in range(self.n_items)),
             persons=tuple(str(j + 1) for j in range(self.n_persons)),
             name=f"Simulated {self.n_persons} × {self.n_items}, seed {self.seed}",
-            truth=Truth({"a": a, "b": b}, abilities, asdict(self)),
+            truth=Truth(items, abilities, asdict(self)),
+            categories=(tuple(map(str, range(self.n_categories))),) * self.n_items * response.rated,
+        )
+
+    def items(self, rng: np.random.Generator) -> dict[str, Vector]:
+        response = RESPONSES[self.response]
+        a, b = self._paper_items(rng) if self.generator == "paper" else self._model_items(rng)
+        extras = np.zeros(response.extra_slots(np.full(self.n_items, self.n_categories)).shape)
+        if extras.size:
+            extras = response.typical_extras.sample(extras.shape, rng)
+        return response.parameters(
+            np.full_like(a, a.mean()) if response.common_slope else a, b, extras
         )
 
     def _model_items(self, rng: np.random.Generator) -> tuple[Vector, Vector]:
@@ -87,14 +109,27 @@ def simulate(
     missing: float = Simulation.missing,
     generator: Generator = Simulation.generator,
     seed: int = Simulation.seed,
+    response: str = Simulation.response,
+    n_categories: int = Simulation.n_categories,
 ) -> Responses:
-    """2PL responses with their true parameters attached."""
-    return Simulation(n_persons, n_items, tau_a, tau_b, rho, missing, generator, seed).run()
+    """Responses with their true parameters attached."""
+    return Simulation(
+        n_persons, n_items, tau_a, tau_b, rho, missing, generator, seed, response, n_categories
+    ).run()
 
 
-def respond(a: Vector, b: Vector, abilities: Vector, rng: np.random.Generator) -> NDArray[np.int8]:
-    chance = expit(a * (abilities[:, None] - b))
-    return (rng.random(chance.shape) < chance).astype(np.int8)
+def respond(
+    response: ResponseModel, items: Items, abilities: Vector, rng: np.random.Generator
+) -> NDArray[np.int8]:
+    """Persons × items."""
+    n_items = len(items["a"])
+    parts = np.array_split(abilities, 1 + len(abilities) * n_items // _CELLS_AT_ONCE)
+    return np.vstack(
+        [
+            draw_scores(response.probabilities(items, part), rng.random((len(part), n_items)).T).T
+            for part in parts
+        ]
+    )
 
 
 def _truncated_normal(

@@ -1,0 +1,113 @@
+"""What every response model provides, and the curves that follow from it.
+
+Item parameters have shape (..., item), with NaN where an item lacks one. Abilities are (point,),
+or (..., 1, point). Results are (..., item, point), or (..., item, category, point).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irt_core.models.priors import Beta, LogNormal, Normal, Vector
+
+Items = Mapping[str, Vector]
+Counts = NDArray[np.intp]
+ExtraPrior = Normal | LogNormal | Beta
+
+# The log probability of a category that an item does not have. Finite, so that 0 times it is 0.
+IMPOSSIBLE = -1e6
+_STEP = 1e-4
+
+
+@dataclass(frozen=True)
+class Response:
+    """An item has a slope a and a location b, which the item prior governs, and maybe *extras*.
+
+    An extra is one more number per item, such as guessing, with a fixed prior of its own.
+    """
+
+    common_slope: bool = False
+
+    stan_code: ClassVar[int]  # its branch in stan/functions/response/log_weights.stan
+    rated: ClassVar[bool] = False  # takes items with more than two categories
+    typical_extras: ClassVar[ExtraPrior]  # what the simulator draws them from
+
+    @property
+    def title(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def formula(self) -> str:
+        """In plain text, for exports."""
+        raise NotImplementedError
+
+    @property
+    def latex(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    @property
+    def extra_prior(self) -> ExtraPrior | None:
+        return None
+
+    @property
+    def stan_constants(self) -> tuple[float, ...]:
+        return ()
+
+    @property
+    def link_variance(self) -> float:
+        """The variance of the normal distribution whose cumulative curve is nearest the link."""
+        return 2.9
+
+    @property
+    def has_sufficient_statistic(self) -> bool:
+        """Whether the 2PL's faster kernel applies."""
+        return False
+
+    def n_extras(self, n_categories: Counts) -> Counts:
+        return np.zeros_like(n_categories)
+
+    def parameters(self, a: Vector, b: Vector, extras: Vector) -> dict[str, Vector]:
+        """The parameters that users see, from (..., item, extra) values padded with NaN."""
+        raise NotImplementedError
+
+    def extras(self, items: Items) -> Vector:
+        """The reverse of `parameters`."""
+        raise NotImplementedError
+
+    def log_probabilities(self, items: Items, abilities: Vector) -> Vector:
+        raise NotImplementedError
+
+    def noun(self, parameter: str) -> str | None:
+        """An item parameter in plain words, if it is one of this model's."""
+        return {"a": "discrimination", "b": "difficulty"}.get(parameter)
+
+    def probabilities(self, items: Items, abilities: Vector) -> Vector:
+        return np.exp(self.log_probabilities(items, abilities))
+
+    def expected_score(self, items: Items, abilities: Vector) -> Vector:
+        """For a right/wrong item, the chance of a right answer."""
+        chances = self.probabilities(items, abilities)
+        return np.arange(chances.shape[-2]) @ chances
+
+    def information(self, items: Items, abilities: Vector) -> Vector:
+        below, above = (self.log_probabilities(items, abilities + h) for h in (-_STEP, _STEP))
+        slope = (above - below) / (2 * _STEP)
+        return (np.exp((above + below) / 2) * slope**2).sum(axis=-2)
+
+    def extra_slots(self, n_categories: Counts) -> NDArray[np.bool_]:
+        """(item, extra): which extras each item has."""
+        count = self.n_extras(n_categories)
+        return np.arange(count.max()) < count[:, None]
+
+
+def linear_predictor(items: Items, abilities: Vector) -> Vector:
+    return items["a"][..., None] * (abilities - items["b"][..., None])
+
+
+def draw_scores(probabilities: Vector, uniform: Vector) -> NDArray[np.int8]:
+    """From (..., category, person) chances and (..., person) uniform numbers."""
+    at_least = np.cumsum(probabilities[..., :0:-1, :], axis=-2)
+    return (uniform[..., None, :] < at_least).sum(axis=-2, dtype=np.int8)

@@ -1,0 +1,5 @@
+"""Responses with known truth."""
+
+from irt_core.simulation.design import Generator, Simulation, simulate
+
+__all__ = ["Generator", "Simulation", "simulate"]
