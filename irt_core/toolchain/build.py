@@ -49,7 +49,7 @@ def executable(source: Path, progress: Progress = silent) -> Path:
         try:
             lock = FileLock(paths.cache() / "compile.lock").acquire(timeout=0.5)
         except Timeout:
-            progress("Waiting for Stan to finish compiling (once only)", None)
+            progress("Waiting while Stan is set up (once only)", None)
             continue
         with lock:
             if not compiled(source):
