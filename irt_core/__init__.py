@@ -38,7 +38,7 @@ _MODULES = {
     "data.examples": ("load_example",),
     "data.reading": ("read_responses",),
     "data.responses": ("Responses",),
-    "data.simulation": ("simulate",),
+    "simulation": ("simulate",),
     "errors": ("InputError", "WorkbenchError"),
     "fitting.result": ("Fit",),
     "fitting.sampler": ("fit",),
