@@ -1,4 +1,4 @@
-"""Runs the plainly written programs in stan/plain/: the tests' oracle and the baseline for speed."""
+"""Runs the programs in stan/plain/: the tests' oracle, and the baseline for speed."""
 
 import tempfile
 from typing import Any
@@ -51,5 +51,28 @@ def fit_preset(responses: Responses, preset: str, **settings: Any) -> tuple[Draw
     """Draws of the item and population parameters in a Fit's layout, and every other variable."""
     name, extra = PROGRAMS[preset]
     values = sample(name, cells(responses) | extra, **settings)
-    population = {key: values[key][..., 0] for key in POPULATION if key in values}
-    return {"a": values["a"], "b": values["b"]} | population, values
+    return {"a": values["a"], "b": values["b"]} | _population(values), values
+
+
+def fit_item_type(responses: Responses, response: str, **settings: Any) -> tuple[Draws, Draws]:
+    """Likewise for a name in RESPONSES, under oh2pl's item prior."""
+    kind, _, link = response.partition("-")
+    data = cells(responses) | {
+        "n_categories": int(responses.n_categories.max()),
+        "kind": {"3pl": 2, "pcm": 3, "gpcm": 3, "graded": 4}.get(kind, 1),
+        "probit": int(link == "probit"),
+        "common_slope": int(kind in ("1pl", "pcm")),
+    }
+    values = sample("item_types", data, **settings)
+    draws = {name: values[name] for name in ("a", "b", "c") if name in values}
+    if "threshold" in values:
+        thresholds = np.split(values["threshold"], data["n_categories"] - 1, axis=2)
+        draws |= {f"b{s + 1}": x for s, x in enumerate(thresholds)}
+    population = _population(values)
+    if data["common_slope"]:
+        population = {name: population[name] for name in ("mu_b", "tau_b")}
+    return draws | population, values
+
+
+def _population(values: Draws) -> Draws:
+    return {name: values[name][..., 0] for name in POPULATION if name in values}

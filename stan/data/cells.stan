@@ -4,4 +4,4 @@ int<lower=1> n_items;
 int<lower=1> n_cells;
 array[n_cells] int<lower=1, upper=n_persons> person;
 array[n_cells] int<lower=1, upper=n_items> item;
-array[n_cells] int<lower=0, upper=1> y;
+array[n_cells] int<lower=0> y;
