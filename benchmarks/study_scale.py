@@ -152,7 +152,7 @@ def overhead() -> None:
         cpu, wall = np.subtract(marks[1], marks[0])
         print(
             f"{len(models)} model(s), {len(fits)} fits of {alone / (len(fits) - len(models)):.2f} "
-            f"CPU-seconds: the run takes ×{cpu / alone:.3f} in CPU, ×{wall / alone:.3f} in wall time"
+            f"CPU-seconds: run / fits is {cpu / alone:.3f} in CPU, {wall / alone:.3f} in wall time"
         )
 
 

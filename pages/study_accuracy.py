@@ -32,14 +32,14 @@ st.write("How close each model comes to the truth, over many simulated tests.")
 selection = lab.choose_fits()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    parameter = lab.choose_parameter()
+    parameter = lab.choose_parameter(selection.parameters)
     criterion = st.selectbox(
         "Criterion",
         list(READINGS),
         format_func=CRITERIA.__getitem__,
         key="study-criterion",
         persist_state="session",
-        width=290,
+        width=250,
     )
     factors = sorted(selection.plan.factors, key=lambda name: len(selection.levels(name)) == 1)
     x = st.selectbox(
@@ -48,7 +48,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         format_func=factor_title,
         key=f"study-axis:{factors}",
         persist_state="session",
-        width=170,
+        width=150,
     )
     columns = lab.choose_factor("Columns", selection, "n_items", (x,))
     rows = lab.choose_factor("Rows", selection, "", (x, columns))

@@ -5,42 +5,63 @@ import streamlit as st
 
 from irt_core.charts.study_lines import line_grid
 from irt_core.study import critical
-from irt_core.study.results import Selection
+from irt_core.study.results import NEGLIGIBLE, Selection
+from irt_core.study.spread import tau_bias
 from pages.widgets import study_selection as lab
 from pages.widgets.display import chart, refusals, table
 
-MEASURES = {
-    "relative_bias": ("Mean relative bias", "The mean passes ±0.1 (the paper's rule)"),
-    "beyond": ("Items beyond ±0.1", "Half of the items pass ±0.1"),
+RULES = {
+    "share": "Many items' relative bias passes ±0.1",
+    "mean": "The mean relative bias passes ±0.1",
+    "estimate": "τ_a is underestimated",
 }
 
 
 def negligible_bias() -> None:
     selection = lab.choose_fits()
-    measure = st.segmented_control(
-        "Relative bias stops being negligible when",
-        list(MEASURES),
-        default="relative_bias",
-        required=True,
-        format_func=lambda name: MEASURES[name][1],
-        key="study-measure",
-        persist_state="session",
-    )
-    curves = lab.computed(critical.bias_curves, selection)
-    limit, share = critical.LIMITS[measure], measure == "beyond"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        rule = st.selectbox(
+            "Bias stops being negligible when",
+            list(RULES),
+            format_func=RULES.__getitem__,
+            key="study-rule",
+            persist_state="session",
+            width=330,
+        )
+        if rule == "estimate":
+            selection = lab.need_pooled(selection)
+            curves = lab.computed(tau_bias, selection, "a", "paper", ("n_persons",))
+            y, title, guides = "bias", "Bias of τ̂_a, as the paper compares", [0.0]
+            found = critical.critical_estimate(curves)
+        elif rule == "mean":
+            curves = lab.computed(critical.bias_curves, selection)
+            y, title, guides = "relative_bias", "Mean relative bias", [-NEGLIGIBLE, NEGLIGIBLE]
+            found = critical.critical_mean(curves)
+        else:
+            share = (
+                st.number_input("Many means (%)", 1, 99, int(100 * critical.SHARE), 5, width=150)
+                / 100
+            )
+            curves = lab.computed(critical.bias_curves, selection)
+            y, title, guides = "beyond", "Items beyond ±0.1", [share]
+            found = critical.critical_share(curves, share)
     drawn = line_grid(
         curves,
         lab.looks(selection),
         "tau_a",
-        measure,
-        MEASURES[measure][0],
+        y,
+        title,
         columns="n_persons",
-        guides=[limit] if share else [-limit, limit],
-        percent=share,
+        guides=guides,
+        percent=rule == "share",
     )
-    chart(drawn, "negligible bias", f"A line's first crossing is its critical τ_a. {lab.ERRORS}")
-    crossings("Negligible up to a τ_a of", critical.critical_bias(curves, measure), selection)
-    st.caption("The paper puts the critical τ_a at 0.4, judging by the outliers in its Figure 5.")
+    chart(
+        drawn,
+        "negligible bias",
+        f"A line's first crossing of a dashed one is its critical τ_a. {lab.ERRORS} The paper puts "
+        "it at 0.4, from the outliers in its Figure 5 and the underestimate in its Figure 6.",
+    )
+    crossings("Negligible up to a τ_a of", found, selection)
 
 
 def inverse_gamma() -> None:
@@ -57,9 +78,6 @@ def inverse_gamma() -> None:
             "As well means within (%)", 0.0, 50.0, 100 * critical.MARGIN, 1.0, width=190
         )
     curves = lab.computed(critical.prior_curves, selection, reference)
-    if curves.empty:
-        st.info("No data set has usable fits of both models yet.")
-        return
     drawn = line_grid(
         curves,
         lab.looks(selection),

@@ -10,7 +10,10 @@ from irt_core.study.results import Selection
 from pages.widgets import study_selection as lab
 from pages.widgets.display import chart, refusals, table
 
-CREDIT = f"Published values are {tables.PAPER}'s, averaged over their whole design."
+CREDIT = (
+    f"Published values are {tables.PAPER}'s, averaged over their whole design, and are taken "
+    "to be of posterior means."
+)
 
 
 def mean_bias(selection: Selection) -> None:
@@ -79,7 +82,7 @@ def variance(selection: Selection) -> None:
 
 st.title("Beside the paper")
 st.write(f"{tables.PAPER}'s tables, made again from this study's fits.")
-chosen = lab.choose_fits()
+chosen = lab.choose_fits(usual="mean")
 views = {"Table 2: mean bias": mean_bias, "Table 1: correlations": correlations, "ANOVA": variance}
 tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
 for tab, view in zip(tabs, views.values(), strict=True):

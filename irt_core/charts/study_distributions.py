@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from irt_core.charts.marks import entry, points, reference, small
-from irt_core.charts.study_lines import factor_title, level_text, subscripts
+from irt_core.charts.study_lines import NOTHING, factor_title, level_text, subscripts
 from irt_core.charts.style import Look, Trace, axis, faded, figure, panel, panels
 from irt_core.errors import InputError
 
@@ -18,6 +18,8 @@ def violins(
     moments: pd.DataFrame, densities: pd.DataFrame, looks: Mapping[str, Look], x: str, limit: float
 ) -> go.Figure:
     """Relative bias by the true τ in column x, with its mean ± 2 SD and lines at ± the limit."""
+    if moments.empty:
+        raise InputError(NOTHING)
     if len(moments) > _MOST_VIOLINS:
         raise InputError("That is too much for one chart. Filter to fewer models or levels.")
     levels, models = sorted(moments[x].unique()), list(moments["model"].unique())

@@ -20,7 +20,11 @@ FACTORS = {
     "tau_a": "True τ_a",
     "tau_b": "True τ_b",
     "rho": "Correlation ρ",
+    "missing": "Share missing",
+    "response": "True response model",
+    "n_categories": "Categories, if rated",
 }
+NOTHING = "No usable fit in this selection estimates that."
 _SHORT = {"n_persons": "N", "n_items": "K", "tau_a": "τ_a", "tau_b": "τ_b", "rho": "ρ"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star")
 # These keep a chart under 1 MB, and readable.
@@ -63,9 +67,10 @@ def line_grid(
     rows: str | None = None,
     guides: Sequence[float] = (),
     percent: bool = False,
-    log: bool = False,
 ) -> go.Figure:
     """A line for each model, with bars of two standard errors from the column Y_se."""
+    if table.empty:
+        raise InputError(NOTHING)
     across, down = (sorted(table[name].unique()) if name else [None] for name in (columns, rows))
     cells = [(row, column) for row in down for column in across]
     lines = len(cells) * table["model"].nunique()
@@ -73,7 +78,11 @@ def line_grid(
         raise InputError("That is too much for one chart. Choose fewer panels, or filter.")
     levels = sorted(table[x].unique())
     # τ is drawn to scale, since crossings are read from it; other levels are evenly spaced.
-    ticks = np.array(levels) if x.startswith("tau") else np.arange(len(levels))
+    to_scale = x.startswith("tau")
+    ticks = np.array(levels) if to_scale else np.arange(len(levels))
+    marks: Trace = {"tickvals": ticks, "ticktext": [label(level_text(level)) for level in levels]}
+    if to_scale and len(across) > 1:
+        marks = {"nticks": 6}  # close levels' labels would overlap in a narrow panel
     span = float(np.ptp(ticks)) or 1.0
     reach = [ticks[0] - 0.06 * span, ticks[-1] + 0.06 * span]
     places = dict(zip(levels, ticks, strict=True))
@@ -97,27 +106,20 @@ def line_grid(
         titles.append(", ".join(f"{_short(name)} = {label(level_text(at))}" for name, at in named))
         first, last = place % len(across) == 0, place >= len(cells) - len(across)
         x_axes.append(
-            axis(subscripts(factor_title(x)) if last else None, range=reach, showgrid=False)
-            | {"tickvals": ticks, "ticktext": [_tick(level) for level in levels]}
-            | ({"tickfont": {"size": 10}} if len(across) > 3 else {})
+            axis(subscripts(factor_title(x)) if last else None, range=reach, showgrid=False) | marks
         )
         y_axes.append(
             axis(subscripts(title) if first else None, showticklabels=first)
-            | {"type": "log" if log else "linear", "tickformat": "~%" if percent else "~g"}
+            | {"tickformat": "~%" if percent else "~g"}
             | ({"matches": "y"} if place else {})
         )
     height = 380 if len(down) == 1 else 230
-    layout = grid(titles, x_axes, y_axes, columns=len(across), row_height=height, column_gap=0.015)
+    layout = grid(titles, x_axes, y_axes, columns=len(across), row_height=height, column_gap=0.025)
     return figure(traces, **layout)
 
 
 def _short(factor: str) -> str:
     return subscripts(_SHORT.get(factor, factor))
-
-
-def _tick(level: object) -> str:
-    """Without a leading zero, so that .05 and .1 have room beside each other."""
-    return label(level_text(level)).replace("0.", ".", str(level).startswith("0."))
 
 
 def _line(

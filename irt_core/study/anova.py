@@ -41,7 +41,7 @@ def anova(selection: Selection, parameter: str, criterion: str) -> pd.DataFrame:
     rows = []
     for order in range(1, len(factors) + 1):
         for effect in combinations(factors, order):
-            parts = [
+            parts: list[np.ndarray] = [
                 np.diff(np.eye(size), axis=0) if name in effect else np.ones((1, size))
                 for name, size in zip(factors, sizes, strict=True)
             ]

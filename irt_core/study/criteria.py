@@ -40,11 +40,11 @@ def summary(
         table["rmse"] = np.sqrt(table["mse"])
         table["rmse_se"] = table["mse_se"] / (2 * table["rmse"])
     # A group whose fits were all left out keeps its rows, to show that.
-    parameters = pd.DataFrame(
-        {"parameter": table["parameter"].unique() if len(table) else ["a", "b"]}
-    )
-    rows = counts(selection, groups).drop(columns="converged").merge(parameters, how="cross")
-    table = rows.merge(table, "left") if len(table) else rows
+    parameters = pd.DataFrame({"parameter": selection.parameters})
+    rows = counts(selection, groups).merge(parameters, how="cross")
+    unused = rows["converged"] + rows["flagged"] == 0
+    table = rows.merge(table, "left") if len(table) else rows.assign(fits=np.nan)
+    table = table[table["fits"].notna() | unused]
     errors = [f"{name}_se" for name in criteria]
     table = table.reindex(columns=[*groups, "parameter", "fits", *criteria, *errors, *STATUSES[1:]])
     table["fits"] = table["fits"].fillna(0).astype(int)

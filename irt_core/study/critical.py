@@ -8,8 +8,7 @@ from irt_core.models.priors import InverseGamma
 from irt_core.study.criteria import means
 from irt_core.study.results import NEGLIGIBLE, Selection
 
-# Two readings of "negligible", each with the value at which it ends.
-LIMITS = {"relative_bias": NEGLIGIBLE, "beyond": 0.5}
+SHARE = 0.25  # of items beyond the limit, at which bias is no longer the odd outlier
 MARGIN = 0.02  # an error this much larger still counts as doing as well
 
 _CURVE = ["model", "n_persons"]
@@ -18,17 +17,28 @@ _CURVE = ["model", "n_persons"]
 def bias_curves(selection: Selection) -> pd.DataFrame:
     """By model, N and τ_a: a's mean relative bias, and the share of items beyond ±.1."""
     source = "(FROM scores WHERE parameter = 'a')"
-    return means(selection, source, [*_CURVE, "tau_a"], list(LIMITS))
+    return means(selection, source, [*_CURVE, "tau_a"], ["relative_bias", "beyond"])
 
 
-def critical_bias(curves: pd.DataFrame, measure: str) -> pd.DataFrame:
-    """The τ_a at which the measure first passes its limit."""
-    return _crossings(curves.assign(gap=curves[measure].abs() - LIMITS[measure]), f"{measure}_se")
+def critical_mean(curves: pd.DataFrame) -> pd.DataFrame:
+    """The τ_a at which the mean relative bias first stops being negligible."""
+    gap = curves["relative_bias"].abs() - NEGLIGIBLE
+    return _crossings(curves.assign(gap=gap), "relative_bias_se")
+
+
+def critical_share(curves: pd.DataFrame, share: float = SHARE) -> pd.DataFrame:
+    """The τ_a at which this share of the items first has a bias that is not negligible."""
+    return _crossings(curves.assign(gap=curves["beyond"] - share), "beyond_se")
+
+
+def critical_estimate(curves: pd.DataFrame) -> pd.DataFrame:
+    """The τ_a at which τ̂_a first falls short, from `tau_bias` by model and N."""
+    return _crossings(curves.assign(gap=-curves["bias"]), "bias_se")
 
 
 def has_inverse_gamma(model: Model) -> bool:
     """True of the inverse-Wishart too, under which each variance is inverse-gamma."""
-    return isinstance(model.item_prior.marginals().get("tau_a"), InverseGamma)
+    return isinstance(model.item_population().get("tau_a"), InverseGamma)
 
 
 def prior_curves(selection: Selection, reference: str) -> pd.DataFrame:

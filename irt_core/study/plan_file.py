@@ -78,7 +78,9 @@ def plan_to_dict(plan: Plan) -> dict[str, Any]:
         "seed": plan.seed,
         "replications": plan.replications,
         "sampling": plan.sampling,
-        "models": [_MODEL.dump_python(model, mode="json") for model in plan.models],
+        "models": [
+            _MODEL.dump_python(model, mode="json", exclude_none=True) for model in plan.models
+        ],
         "factors": {name: list(levels) for name, levels in plan.factors.items()},
     }
 

@@ -93,8 +93,14 @@ def _attempt(responses: Responses, model: Model, seed: int, sampling: Sampling) 
 
 
 def _about_truth(truth: Truth) -> dict[str, float]:
-    values = {"log_a": np.log(truth.items["a"]), "b": truth.items["b"], "ability": truth.abilities}
-    return {f"true_sd_{name}": float(np.std(x, ddof=1)) for name, x in values.items()}
+    values = {
+        "log_a": np.log(truth.items["a"]),
+        "b": truth.items.get("b"),
+        "ability": truth.abilities,
+    }
+    return {
+        f"true_sd_{name}": float(np.std(x, ddof=1)) for name, x in values.items() if x is not None
+    }
 
 
 def _about_fit(fit: Fit, sampling: Sampling) -> dict[str, Any]:
@@ -122,7 +128,11 @@ def _item_rows(number: int, fit: Fit, truth: Truth) -> pa.RecordBatch:
         "fit": [number] * len(items),
         "item": [place + 1 for place in items],
         "parameter": parameters,
-        "truth": [truth.items[name][place] for name, place in zip(parameters, items, strict=True)],
+        # A model may have a parameter that the data's own had not, such as guessing.
+        "truth": [
+            truth.items[name][place] if name in truth.items else None
+            for name, place in zip(parameters, items, strict=True)
+        ],
     }
     estimates = {name: fit.items[name].to_numpy() for name in _ESTIMATES}
     return pa.RecordBatch.from_pydict(columns | estimates, ITEM_SCHEMA)

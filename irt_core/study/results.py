@@ -25,7 +25,7 @@ STATUSES = ("converged", "flagged", "unconverged", "failed")
 
 _ERRORS = """
     SELECT *, {estimate}::DOUBLE - truth AS error, error / (1 + abs(truth)) AS relative_error
-    FROM {source}"""
+    FROM {source} WHERE truth IS NOT NULL"""
 # Each fit's means over its items. Most summaries need no more, and these are 30 times fewer.
 _SCORES = f"""
     SELECT fit, parameter, count(*)::SMALLINT AS items,
@@ -125,6 +125,11 @@ class Selection:
     @property
     def models(self) -> list[Model]:
         return [model for model in self.plan.models if model.name in self.levels("model")]
+
+    @property
+    def parameters(self) -> list[str]:
+        """The item parameters that the study has scored."""
+        return sorted(self._scores["parameter"].unique().to_pylist()) or ["a", "b"]
 
     def levels(self, factor: str) -> tuple[Any, ...]:
         return self.where.get(factor, self._planned(factor))

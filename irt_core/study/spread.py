@@ -71,7 +71,7 @@ def tau_bias(
     truth = tau if comparison == "paper" else _LIKE_FOR_LIKE[parameter]
     source = f"""(
         SELECT *, {truth} AS truth, {tau}_{selection.estimate} AS estimate, estimate - truth AS bias
-        FROM used
+        FROM used WHERE bias IS NOT NULL
     )"""
     groups = list(dict.fromkeys(["model", *by, tau]))
     table = means(selection.pooled(), source, groups, ["truth", "estimate", "bias"])

@@ -26,7 +26,7 @@ def table_1(selection: Selection) -> pd.DataFrame:
         SELECT {", ".join(_CELL)}, parameter, relative_bias, relative_mse, absolute_bias, mse,
             if(parameter = 'a', tau_a, tau_b) AS tau,
             if(parameter = 'a', tau_a_{selection.estimate}, tau_b_{selection.estimate}) AS tau_hat
-        FROM scores WHERE parameter IN ('a', 'b')
+        FROM scores WHERE parameter IN ('a', 'b') AND tau_hat IS NOT NULL
         """
     )
     rows = []
@@ -72,7 +72,10 @@ def table_2(selection: Selection, parameter: str = "a") -> pd.DataFrame:
     published = published.rename(columns={name: f"published_{name}" for name in criteria})
     table = _beside(table, published if parameter == "a" else published.head(0), names)
     table["difference"] = table["absolute_bias"] / table["published_absolute_bias"] - 1
-    return table
+    absolute = ["absolute_bias", "absolute_bias_se", "published_absolute_bias", "difference"]
+    return table[
+        [*names, "fits", *absolute, "relative_bias", "relative_bias_se", "published_relative_bias"]
+    ]
 
 
 def _beside(table: pd.DataFrame, published: pd.DataFrame, names: list[str]) -> pd.DataFrame:

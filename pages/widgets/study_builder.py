@@ -1,13 +1,14 @@
 """A plan, from widgets or from a file."""
 
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 import streamlit as st
 
 from irt_core.charts.study_lines import factor_title
 from irt_core.models.model import Model
 from irt_core.models.presets import PRESETS
+from irt_core.models.response import RESPONSES
 from irt_core.simulation import Generator
 from irt_core.study.plan import DEFAULTS, Plan
 from irt_core.study.plan_file import plan_from_toml, read_plan
@@ -52,8 +53,11 @@ def _edited(start: Plan, key: str) -> Plan:
         persist_state="session",
         help="To try other priors, set them on the Model page: that model is then offered here.",
     )
-    paper = read_plan("paper").factors | {"generator": get_args(Generator)}
-    factors = {}
+    paper = dict(read_plan("paper").factors) | {
+        "generator": get_args(Generator),
+        "response": tuple(RESPONSES),
+    }
+    factors: dict[str, Any] = {}
     columns = st.columns(2)
     for place, (factor, default) in enumerate(DEFAULTS.items()):
         levels = start.factors.get(factor, (default,))

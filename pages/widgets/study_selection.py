@@ -1,9 +1,9 @@
 """The study on show, its filters, and the summaries computed from it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import streamlit as st
 
@@ -13,7 +13,7 @@ from irt_core.charts.style import Look
 from irt_core.study import criteria
 from irt_core.study.catalogue import SHIPPED, SHIPPED_FOLDER, is_inside, own_studies
 from irt_core.study.folder import is_running
-from irt_core.study.results import Selection, Study
+from irt_core.study.results import Estimate, Selection, Study
 from pages.widgets.display import plain, refusals
 from pages.widgets.state import store
 
@@ -35,7 +35,9 @@ def open_study(folder: str) -> Study:
     return Study(folder)
 
 
-def choose_fits(key: str = PICKER, first: str = "paper", *, need_used: bool = True) -> Selection:
+def choose_fits(
+    key: str = PICKER, first: str = "paper", *, usual: Estimate = "median", need_used: bool = True
+) -> Selection:
     """The row of choices that every page of the lab starts with."""
     titles = studies()
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -48,13 +50,13 @@ def choose_fits(key: str = PICKER, first: str = "paper", *, need_used: bool = Tr
             persist_state="session",
             width=330,
         )
-        estimate = st.segmented_control(
+        estimate: Estimate = st.segmented_control(
             "Estimate",
-            ["median", "mean"],
-            default="median",
+            get_args(Estimate),
+            default=usual,
             required=True,
             format_func=lambda name: f"Posterior {name}",
-            key="study-estimate",
+            key=f"study-estimate:{usual}",
             persist_state="session",
             help="In small samples the mean of a steep item's discrimination can be far out.",
         )
@@ -138,11 +140,11 @@ def pooled_unless_asked(selection: Selection) -> Selection:
     return selection
 
 
-def choose_parameter() -> str:
+def choose_parameter(names: Sequence[str] = ("a", "b")) -> str:
     return st.segmented_control(
         "Parameter",
-        ["a", "b"],
-        default="a",
+        names,
+        default=names[0],
         required=True,
         format_func=lambda name: noun(name).capitalize(),
         key="study-parameter",
@@ -163,7 +165,7 @@ def choose_factor(
         format_func=lambda name: factor_title(name) if name else "None",
         key=f"study-panels:{label}:{first}:{options}",
         persist_state="session",
-        width=170,
+        width=150,
     )
 
 

@@ -170,16 +170,19 @@ def test_anova_matches_dropping_terms_from_a_regression(invent):
 def test_the_critical_spread_is_where_a_known_line_crosses(invent):
     def change(fits, items):
         tau = items["fit"].map(fits.set_index("fit")["tau_a"])
-        pooled = items["fit"] % 2 == 0
+        pooled, fits["tau_a_median"] = items["fit"] % 2 == 0, 0.2
         items["median"] = items["truth"] + (1 + items["truth"].abs()) * tau * np.where(
             pooled, 0.25, 0.01
         )
 
     study, _ = invent(change=change, n_persons=50, tau_a=(0.1, 0.3, 0.6))
     curves = critical.bias_curves(study.select())
-    found = critical.critical_bias(curves, "relative_bias")
+    found = critical.critical_mean(curves)
     assert list(found["critical"]) == [pytest.approx(0.4), np.inf]
     assert list(critical.in_words(found, (0.1, 0.3, 0.6))["N = 50"]) == ["0.40", "> 0.6"]
+    assert list(critical.critical_share(curves, 0.5)["critical"]) == [pytest.approx(0.45), np.inf]
+    estimates = spread.tau_bias(study.select(), "a", "paper", ("n_persons",))
+    assert critical.critical_estimate(estimates)["critical"][0] == pytest.approx(0.2)
 
 
 def test_priors_are_compared_on_the_same_data_sets(invent):

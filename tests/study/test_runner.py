@@ -21,10 +21,13 @@ from irt_core.fitting.settings import STUDY
 from irt_core.paths import ROOT
 from irt_core.simulation import Simulation
 from irt_core.study.catalogue import own_studies
-from irt_core.study.folder import is_running, stored_fits
-from irt_core.study.parts import joined, list_parts
-from irt_core.study.plan_file import plan_from_toml
+from irt_core.study.criteria import summary
+from irt_core.study.folder import claim, is_running, stored_fits
+from irt_core.study.parts import Writer, joined, list_parts
+from irt_core.study.plan_file import plan_from_toml, plan_to_toml
 from irt_core.study.replication import replicate
+from irt_core.study.results import Study
+from irt_core.study.spread import tau_bias
 from irt_core.version import __version__
 from tests.waiting import ended, eventually
 
@@ -181,6 +184,23 @@ def test_an_existing_cluster_that_loses_a_worker_gives_the_same_results(plan, wh
         assert run.wait(180) == 0
     assert not [path for name in ("one", "two") for path in (tmp_path / name).rglob("*.parquet")]
     pd.testing.assert_frame_equal(rows(folder), rows(whole))
+
+
+def test_other_response_models_are_scored_on_the_parameters_that_have_a_truth(tmp_path):
+    text = 'replications = 1\nmodels = ["1pl", "3pl", "gpcm"]\n[factors]\nn_persons = 80\n'
+    plan = plan_from_toml(f'{text}n_items = 5\nresponse = ["2pl", "gpcm"]'.encode())
+    assert plan_from_toml(plan_to_toml(plan).encode()) == plan
+    with claim(tmp_path, plan):
+        for number in (0, 1):
+            made = replicate(plan.data_set(number), STUDY, __version__)
+            Writer(tmp_path).append(made.fits, made.items)
+    selection = Study(tmp_path).select(keep_unconverged=True)
+    assert selection.plan == plan
+    table = summary(selection, ["response", "model"]).set_index(["response", "model"]).sort_index()
+    assert list(table.loc[("2pl", "3pl"), "parameter"]) == ["a", "b"]
+    assert {"a", "b1", "b3"} <= set(table.loc[("gpcm", "gpcm"), "parameter"])
+    assert table.loc[("gpcm", "3pl"), "failed"].eq(1).all()
+    assert set(tau_bias(selection, "a", "paper")["model"]) == {"3pl", "gpcm"}
 
 
 def test_a_fit_that_misses_the_r_hat_rule_is_kept_and_marked():
