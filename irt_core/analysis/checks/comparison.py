@@ -1,0 +1,174 @@
+"""Which fit would predict a new person's answers best. Ability is integrated out throughout."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from irt_core.analysis.checks.groups import Mask, chosen
+from irt_core.analysis.checks.replicates import batches, with_draws
+from irt_core.analysis.checks.verdicts import Check, counted, named
+from irt_core.errors import InputError
+from irt_core.fitting.grid import chunks
+from irt_core.fitting.result import Fit
+from irt_core.models.priors import Vector
+
+_FEWEST_DRAWS, _MOST_DRAWS, _ROWS_TIMES_DRAWS = 100, 1000, 2_000_000
+# Smoothing matters where a person's likelihood varies over the draws, so it starts with those.
+_MOST_SMOOTHED = 5000
+# Below this a difference is too small to matter, and its standard error is not to be trusted.
+_SMALL_DIFFERENCE = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """How well one fit predicts each person."""
+
+    # person, elpd_loo, p_loo, pareto_k, log_cpo, mean_log_likelihood, log_likelihood (at the
+    # posterior mean). In the file's order, with NaN for a person who answered nothing.
+    persons: pd.DataFrame
+    fingerprint: str
+    parameters: int
+    draws: int
+    converged: bool
+
+    @property
+    def k_limit(self) -> float:
+        return min(1 - 1 / np.log10(self.draws), 0.7)
+
+
+def leave_one_out(fit: Fit) -> Predictions:
+    from arviz_stats.base import array_stats
+
+    responses = fit.responses
+    n_rows = responses.n_persons + 4 * responses.n_items * responses.n_categories.max()
+    values = log_likelihood(
+        fit, int(np.clip(_ROWS_TIMES_DRAWS // n_rows, _FEWEST_DRAWS, _MOST_DRAWS))
+    )
+    n_draws = values.shape[1]
+    log_cpo, lppd, variance = np.empty((3, len(values)))
+    for rows in chunks(*values.shape):
+        log_cpo[rows] = np.log(n_draws) - logsumexp(-values[rows], axis=1)
+        lppd[rows] = logsumexp(values[rows], axis=1) - np.log(n_draws)
+        variance[rows] = values[rows].var(axis=1)
+    smoothed = np.argsort(-variance)[:_MOST_SMOOTHED]
+    smoothed = smoothed[variance[smoothed] > 1e-16]
+    elpd, pareto_k = log_cpo.copy(), np.full(len(values), np.nan)
+    if len(smoothed):
+        elpd[smoothed], pareto_k[smoothed], _ = array_stats.loo(values[smoothed, None])
+    means = {name: draws.mean(axis=(0, 1))[None] for name, draws in fit.draws.items()}
+    columns = {
+        "elpd_loo": elpd,
+        "p_loo": lppd - elpd,
+        "pareto_k": pareto_k,
+        "log_cpo": log_cpo,
+        "mean_log_likelihood": values.mean(axis=1),
+        "log_likelihood": log_likelihood(with_draws(fit, means), 1)[:, 0],
+    }
+    persons = pd.DataFrame(columns)
+    persons[~responses.answered.any(axis=1)] = np.nan
+    persons.insert(0, "person", responses.persons)
+    converged = fit.diagnostics.converged
+    return Predictions(persons, responses.fingerprint, free_parameters(fit), n_draws, converged)
+
+
+def log_likelihood(fit: Fit, n_draws: int) -> Vector:
+    """(person, draw); 0 for a person who answered nothing."""
+    n_draws = min(n_draws, np.prod(next(iter(fit.draws.values())).shape[:2]))
+    values, end = np.zeros((fit.responses.n_persons, n_draws)), 0
+    for batch in batches(fit, n_draws):
+        start = end
+        for block in batch:
+            part = block.log_likelihood().T
+            end = start + part.shape[1]
+            values[block.rows, start:end] = part
+    return values
+
+
+def free_parameters(fit: Fit) -> int:
+    """Those that the likelihood depends on. One that is shared counts once, a fixed one not."""
+    derived = {"b"} if "b1" in fit.draws else set()  # the thresholds' mean
+    names = fit.draws.keys() - fit.model.item_population().keys() - derived
+    # A parameter is told from the others by its first draw in every chain, and its last.
+    ends = np.hstack([fit.draws[x][:, [0, -1]].reshape(2 * len(fit.draws[x]), -1) for x in names])
+    return np.unique(ends[:, np.ptp(ends, axis=0) > 0], axis=1).shape[1]
+
+
+def compare(fits: Mapping[str, Predictions], persons: Mask | None = None) -> Check:
+    """table: a row for each fit, the best first. detail: fit, and its `Predictions.persons`.
+
+    `flagged` says that some fit is clearly worse than the best. The criteria that count parameters
+    describe all the data, so a group's table leaves them out.
+    """
+    if len({fit.fingerprint for fit in fits.values()}) != 1:
+        raise InputError("Fits can be compared only if they are of the very same responses.")
+    kept = chosen(next(iter(fits.values())).persons["elpd_loo"].notna().to_numpy(), persons)
+    frames = {name: fit.persons[kept] for name, fit in fits.items()}
+    order = sorted(fits, key=lambda name: -frames[name]["elpd_loo"].sum())
+    rows = []
+    for name in order:
+        fit, frame = fits[name], frames[name]
+        behind = frame["elpd_loo"] - frames[order[0]]["elpd_loo"]
+        row = {
+            "fit": name,
+            "elpd_loo": frame["elpd_loo"].sum(),
+            "se": _error_of_sum(frame["elpd_loo"]),
+            "difference": behind.sum(),
+            "difference_se": _error_of_sum(behind),
+            "p_loo": frame["p_loo"].sum(),
+            "max_pareto_k": frame["pareto_k"].max(),
+            "high_k": int((frame["pareto_k"] > fit.k_limit).sum()),
+            "converged": fit.converged,
+            "LPML": frame["log_cpo"].sum(),
+        }
+        rows.append(row | (_criteria(frame, fit.parameters) if persons is None else {}))
+    table = pd.DataFrame(rows)
+    margin = (2 * table["difference_se"]).clip(lower=_SMALL_DIFFERENCE)
+    table.insert(5, "worse", -table["difference"] > margin)
+    detail = pd.concat(frames, names=["fit"]).reset_index("fit").reset_index(drop=True)
+    decided = len(table) > 1 and table["converged"].all()
+    return Check(bool(table["worse"].any()) if decided else None, _verdict(table), table, detail)
+
+
+def _error_of_sum(values: pd.Series) -> float:
+    return float(np.sqrt(len(values)) * values.std())
+
+
+def _criteria(persons: pd.DataFrame, p: int) -> dict[str, float]:
+    at_mean, mean = -2 * persons["log_likelihood"].sum(), -2 * persons["mean_log_likelihood"].sum()
+    log_n = np.log(len(persons))
+    return {
+        "parameters": p,
+        "log_likelihood": -at_mean / 2,
+        "AIC": at_mean + 2 * p,
+        "BIC": at_mean + p * log_n,
+        "EAIC": mean + 2 * p,
+        "EBIC": mean + p * log_n,
+        "DIC": 2 * mean - at_mean,
+    }
+
+
+def _verdict(table: pd.DataFrame) -> str:
+    best, others = table["fit"][0], table[1:]
+    worse, level = others["fit"][others["worse"]], others["fit"][~others["worse"]]
+    sentences = []
+    if others.empty:
+        sentences.append("There is one fit of these data, so nothing to compare it with yet.")
+    if not table["converged"].all():
+        failed = named(table["fit"][~table["converged"]])
+        sentences.append(f"Do not rely on these figures, since {failed} did not converge.")
+    if len(worse):
+        sentences.append(f"{best} predicts new persons clearly better than {named(worse)}.")
+    if len(level):
+        sentences.append(
+            f"The data cannot tell {best} from {named(level)}: choose on other grounds, such as "
+            "simplicity."
+        )
+    if high := table["high_k"].max():
+        sentences.append(
+            f"The estimate is rough for {named(table['fit'][table['high_k'] > 0])}, where Pareto k "
+            f"is too high for up to {counted(high, 'person')}."
+        )
+    return " ".join(sentences)

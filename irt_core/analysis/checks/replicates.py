@@ -1,0 +1,120 @@
+"""Data as the model would have made them, a few draws and a block of persons at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from irt_core.analysis.checks.groups import Mask
+from irt_core.fitting.grid import chunks
+from irt_core.fitting.predictive import Block, blocks
+from irt_core.fitting.result import Draws, Fit, thinned
+from irt_core.models.patterns import Indices, Scores
+from irt_core.models.priors import Vector
+from irt_core.models.response.base import draw_scores
+
+PREDICTIVE_DRAWS, RESIDUAL_DRAWS, FEWEST_DRAWS = 200, 100, 20
+_CELLS_TIMES_DRAWS = 60_000_000
+_BATCH_CELLS = 2_000_000
+# About the size of an ability grid, which every person and every category is laid out on.
+_POINTS = 100
+
+
+def affordable(fit: Fit, most: int, n_statistics: int = 0) -> int:
+    """How many draws a check takes: fewer for large data, or when it keeps much from each."""
+    responses = fit.responses
+    width = responses.n_items * responses.n_categories.max()
+    cells = responses.n_persons * width + _POINTS * (responses.n_persons + width)
+    return int(np.clip(_CELLS_TIMES_DRAWS // max(cells, 6 * n_statistics), FEWEST_DRAWS, most))
+
+
+def with_draws(fit: Fit, draws: Draws) -> Fit:
+    """The same fit with these (draw, ...) values as its only chain."""
+    return replace(fit, draws={name: values[None] for name, values in draws.items()})
+
+
+def batches(fit: Fit, n_draws: int) -> Iterator[Iterator[Block]]:
+    """All persons, once for each batch of draws. On a long test a batch is a draw or two."""
+    draws, n_items = thinned(fit.draws, n_draws), fit.responses.n_items
+    per_draw = n_items * max(n_items, _POINTS * fit.responses.n_categories.max())
+    step = max(_BATCH_CELLS // per_draw, 1)
+    for start in range(0, len(next(iter(draws.values()))), step):
+        some = {name: values[start : start + step] for name, values in draws.items()}
+        yield blocks(with_draws(fit, some), step)
+
+
+def predictive_counts(
+    fit: Fit, answered: Mask, n_draws: int, count: Callable[[Scores, Mask], np.ndarray]
+) -> Iterator[np.ndarray]:
+    """Counts of the real data, and then of batches of data from new persons, as (draw, ...).
+
+    `count` takes (draw, item, person) scores, 0 where the (item, person) mask says unanswered.
+    New persons skip what the real ones skipped.
+    """
+    rng, scores = _generator(fit), fit.responses.scores
+
+    def real(rows: slice) -> np.ndarray:
+        return count((scores[rows] * answered[rows]).T[None], answered[rows].T)
+
+    def replicated(block: Block) -> np.ndarray:
+        chances = block.probabilities(block.new_abilities(rng))
+        made = draw_scores(chances, rng.random(chances[:, :, 0].shape))
+        return count(made * answered[block.rows].T, answered[block.rows].T)
+
+    yield _total(map(real, chunks(*scores.shape)))
+    for batch in batches(fit, n_draws):
+        yield _total(map(replicated, batch))
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """A block's answers, and a second set made from the same abilities.
+
+    Arrays are (draw, source, item, person). Source 0 is the real answers and 1 the replicated
+    ones; what the two share has one source. Abilities are drawn from each person's posterior, so
+    under a right model both sources have the same distribution, which point scores would not give.
+    """
+
+    rows: Indices
+    answered: Mask  # (item, person)
+    scores: Scores
+    chances: Vector  # (draw, item, category, person)
+    predictor: Vector
+    variance: Vector
+    raw: Vector  # the score less its expectation; 0 where unanswered
+    uniform: Vector
+
+    @classmethod
+    def of(cls, block: Block, answered: Mask, rng: np.random.Generator) -> "Residuals":
+        abilities, present = block.abilities(rng), answered[block.rows].T
+        chances = block.probabilities(abilities)
+        values = np.arange(chances.shape[2], dtype=float)
+        expected = (values @ chances)[:, None]
+        uniform = rng.random((len(chances), 2, *present.shape))
+        made = draw_scores(chances, uniform[:, 1])
+        scores = np.stack(np.broadcast_arrays(block.scores.T, made), axis=1)
+        variance = ((values**2 @ chances)[:, None] - expected**2).clip(1e-10)
+        predictor = block.linear_predictor(abilities)[:, None]
+        raw = (scores - expected) * present
+        return cls(block.rows, present, scores, chances, predictor, variance, raw, uniform)
+
+    def standardised(self) -> Vector:
+        return self.raw / np.sqrt(self.variance)
+
+
+def residual_batches(fit: Fit, answered: Mask, n_draws: int) -> Iterator[Iterator[Residuals]]:
+    rng = _generator(fit)
+    for batch in batches(fit, n_draws):
+        yield (Residuals.of(b, answered, rng) for b in batch if answered[b.rows].any())
+
+
+def _generator(fit: Fit) -> np.random.Generator:
+    # Not the seed alone: simulated responses may have been made from that very stream.
+    return np.random.default_rng([fit.seed, 1])
+
+
+def _total(parts: Iterator[np.ndarray]) -> np.ndarray:
+    total = next(parts)
+    for part in parts:
+        total += part
+    return total

@@ -1,0 +1,140 @@
+"""Which estimates would move if the priors counted half or twice as much, without a refit."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from irt_core.analysis.checks.verdicts import FALSE_ALARMS, Check, counted, named
+from irt_core.analysis.names import noun, title
+from irt_core.fitting.result import Fit
+from irt_core.models.item_priors import WishartItems
+from irt_core.models.priors import LogNormal, Prior, Vector
+
+POWERS = {"weaker": 0.5, "stronger": 2.0}
+NOTABLE = 0.25  # posterior SDs
+# Log weights that spread further than this leave too few draws in play.
+_WIDEST_WEIGHTS = 1.0
+_STRETCHES = 20  # of the chains, for Monte Carlo errors
+_NOUNS = {"d": "intercept", "rho": "correlation of discrimination with difficulty"}
+
+
+def log_priors(fit: Fit) -> dict[str, Vector]:
+    """The log density, up to a constant, of each prior that the user sets, as (draw,).
+
+    The items' population is left out: it is learnt from the data, not chosen.
+    """
+    model, response, item_prior = fit.model, fit.model.response, fit.model.item_prior
+    draws = {name: x.reshape(-1, *x.shape[2:]) for name, x in fit.draws.items()}
+    priors = model.item_population() if model.pooled else item_prior.marginals()
+    values = draws | ({"d": -draws["a"] * draws["b"]} if "d" in priors else {})
+    if response.common_slope:
+        values["a"] = draws["a"][:, 0]
+        if model.pooled:
+            priors["mu_a"], values["mu_a"] = item_prior.marginals()["mu_a"], np.log(values["a"])
+    if response.extra_prior:
+        extra = "threshold gaps" if response.rated else "c"
+        priors[extra], values[extra] = response.extra_prior, response.extras(draws)
+    terms = {name: _log_density(prior, values[name]) for name, prior in priors.items()}
+    if isinstance(item_prior, WishartItems) and "rho" in terms:
+        # The inverse-Wishart is not the product of its marginals.
+        tau_a, tau_b, unexplained = draws["tau_a"], draws["tau_b"], 1 - draws["rho"] ** 2
+        terms = {name: x for name, x in terms.items() if name not in ("tau_a", "tau_b", "rho")}
+        terms["the items' covariance"] = (
+            -(item_prior.df + 1) * np.log(tau_a * tau_b)
+            - (item_prior.df + 3) / 2 * np.log(unexplained)
+            - (item_prior.scale_a / tau_a**2 + item_prior.scale_b / tau_b**2) / (2 * unexplained)
+        )
+    return terms
+
+
+def prior_sensitivity(fit: Fit) -> Check:
+    """table: item, parameter, mean, sd, weaker, stronger, shift, error, prior, flagged.
+
+    weaker and stronger are posterior means; shift is the larger move, and error its Monte Carlo
+    error, in posterior SDs; prior is the one that pulls hardest. The largest shift is first.
+    detail: priors, power, reweighted_to (the rest is extrapolated in log power), pareto_k.
+    """
+    terms = log_priors(fit)
+    pulls = np.array([x - x.mean() for x in terms.values()])
+    changes, detail = _changes(pulls.sum(axis=0))
+    frames = []
+    for parameter, values in fit.draws.items():
+        flat = values.reshape(len(pulls[0]), -1)
+        mean, sd = flat.mean(axis=0), flat.std(axis=0, ddof=1)
+        free = np.flatnonzero(np.ptp(flat, axis=0) > 0)
+        if parameter == "a" and fit.model.response.common_slope:
+            free, labels = free[:1], [None]
+        else:
+            of_items = values.shape[2:] == (fit.responses.n_items,)
+            labels = [fit.responses.items[k] if of_items else None for k in free]
+        mean, sd = mean[free], sd[free]
+        z = (flat[:, free] - mean) / sd
+        stretches = np.array_split(np.arange(len(z)), _STRETCHES)
+        parts = np.array([changes[:, rows] @ z[rows] for rows in stretches])
+        shifts, errors = parts.sum(axis=0), parts.std(axis=0, ddof=1) * np.sqrt(_STRETCHES)
+        larger = abs(shifts).argmax(axis=0), np.arange(len(free))
+        columns = {"item": pd.array(labels, dtype="str"), "parameter": parameter, "mean": mean}
+        columns |= {"sd": sd} | dict(zip(POWERS, mean + sd * shifts, strict=True))
+        columns |= {"shift": abs(shifts[larger]), "error": errors[larger]}
+        frames.append(pd.DataFrame(columns | {"prior": pd.Index(terms)[abs(pulls @ z).argmax(0)]}))
+    table = pd.concat(frames).sort_values("shift", ascending=False, ignore_index=True)
+    noise = table["error"] * stdtrit(_STRETCHES - 1, 1 - FALSE_ALARMS / (2 * len(table)))
+    table["flagged"] = table["shift"] > noise.clip(lower=NOTABLE)
+    flagged = bool(table["flagged"].any())
+    outcome = None if not flagged and table["shift"][0] > NOTABLE else flagged
+    return Check(outcome, _verdict(table, outcome), table, detail, NOTABLE, len(pulls[0]))
+
+
+def estimate_name(item: object, parameter: str) -> str:
+    return f"{noun(parameter)} of {item}" if isinstance(item, str) else _plain(parameter)
+
+
+def _changes(log_prior: Vector) -> tuple[Vector, pd.DataFrame]:
+    """(power, draw): what each power adds to the draws' equal weights."""
+    from arviz_stats.base import array_stats
+
+    changes, rows, spread = [], [], log_prior.std()
+    for name, power in POWERS.items():
+        step, weights, pareto_k = power - 1, np.full(len(log_prior), 1 / len(log_prior)), np.nan
+        if spread > 1e-9:
+            step = float(np.clip(step, -_WIDEST_WEIGHTS / spread, _WIDEST_WEIGHTS / spread))
+            # psislw takes a log likelihood, which is minus the log weight.
+            log_weights, pareto_k = array_stats.psislw(-step * log_prior)
+            weights = np.exp(log_weights)
+        changes.append((weights - 1 / len(weights)) * np.log(power) / np.log1p(step))
+        rows.append((name, power, 1 + step, float(pareto_k)))
+    columns = ["priors", "power", "reweighted_to", "pareto_k"]
+    return np.array(changes), pd.DataFrame(rows, columns=columns)
+
+
+def _log_density(prior: Prior, values: Vector) -> Vector:
+    # On the log scale, where a power changes a lognormal's width and leaves its centre alone.
+    density = prior.density(values) * (values if isinstance(prior, LogNormal) else 1)
+    return np.nansum(np.log(density.clip(1e-300)).reshape(len(values), -1), axis=1)
+
+
+def _plain(parameter: str) -> str:
+    _, _, words = title(parameter).partition(", ")  # after a population parameter's symbol
+    return _NOUNS.get(parameter) or words or noun(parameter)
+
+
+def _verdict(table: pd.DataFrame, outcome: bool | None) -> str:
+    if outcome is None:
+        return (
+            "No estimate clearly moves with the priors, but the draws are too few to rule it out. "
+            "To be sure, fit again with other priors and compare the estimates."
+        )
+    if not outcome:
+        return (
+            "The estimates hold if the priors count half or twice as much: none moves by more "
+            f"than {table['shift'][0]:.2f} of its posterior SD."
+        )
+    flagged = table[table["flagged"]]
+    worst = flagged.iloc[0]
+    names = map(estimate_name, flagged["item"], flagged["parameter"])
+    return (
+        f"The priors matter for {len(flagged):,} of {counted(len(table), 'estimate')}: "
+        f"{named(names)}. The first is {worst['mean']:.2f} now; it would be about "
+        f"{worst['weaker']:.2f} if the priors counted half as much, and {worst['stronger']:.2f} if "
+        f"they counted double, mostly through the prior for {_plain(worst['prior'])}."
+    )
