@@ -10,12 +10,13 @@ import numpy as np
 from scipy.special import logsumexp
 
 from irt_core.fitting.abilities import fine_grid
+from irt_core.fitting.dimension_blocks import DimensionBlock, dimension_blocks
 from irt_core.fitting.grid import Grid
 from irt_core.fitting.quadrature import indicators, normalised, quantiles
 from irt_core.fitting.result import Draws, Fit
 from irt_core.models.patterns import Indices, Scores
 from irt_core.models.priors import Vector
-from irt_core.models.response import ResponseModel
+from irt_core.models.response import Multidimensional, ResponseModel
 from irt_core.models.response.base import linear_predictor
 
 _BLOCK_CELLS = 2_000_000
@@ -59,8 +60,11 @@ class Block:
         return indicators(self.scores, self.tables.shape[2]) @ flat + self.grid.log_weight
 
 
-def blocks(fit: Fit, n_draws: int) -> Iterator[Block]:
+def blocks(fit: Fit, n_draws: int) -> Iterator[Block | DimensionBlock]:
     """Every person who answered something, under the same evenly spaced draws."""
+    if isinstance(fit.model.response, Multidimensional):
+        yield from dimension_blocks(fit, n_draws)
+        return
     responses, response, items = fit.responses, fit.model.response, fit.item_draws(n_draws)
     grid = fine_grid(response, items, responses.answered)
     tables = response.log_probabilities(items, grid.points)

@@ -29,6 +29,10 @@ class Diagnostics:
     problems: tuple[str, ...] = ()
     # What the sampler did beyond its first run, such as starting again after divergences.
     remedies: tuple[str, ...] = ()
+    thin: int = 1  # iterations per kept draw
+    # Multidimensional fits: nodes per person, and the SD over draws of the log likelihood's error.
+    nodes: int = 0
+    integration_error: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +44,7 @@ class Fit:
     # Population parameters are (chain, draw).
     draws: Draws
     # (chain, draw), under ArviZ's names: lp, diverging, energy, step_size, tree_depth, n_steps,
-    # acceptance_rate.
+    # acceptance_rate. The Gibbs sampler has only diverging, which it never is.
     sample_stats: dict[str, np.ndarray]
     # item, parameter, mean, median, sd, hdi_low, hdi_high, eti_low, eti_high, r_hat, ess_bulk,
     # ess_tail. Parameter by parameter, each in the items' order.
@@ -48,11 +52,13 @@ class Fit:
     # The same without item. No rows when the model does not pool.
     population: pd.DataFrame
     # person, answered, mean, sd, hdi_low, hdi_high, in the file's order. The estimates are NaN for
-    # a person who answered nothing.
+    # a person who answered nothing. With several dimensions they are of overall ability, and
+    # mean[NAME], sd[NAME] and so on follow for each.
     persons: pd.DataFrame
     diagnostics: Diagnostics
     versions: dict[str, str]
     seconds: float
+    engine: str = "stan"
 
     def item_draws(self, at_most: int) -> Draws:
         """Evenly spaced draws from all chains, as (draw, item) arrays."""

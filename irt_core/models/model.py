@@ -9,7 +9,7 @@ from irt_core.data.responses import Responses
 from irt_core.errors import InputError
 from irt_core.models.item_priors import ConjugateItems, ItemPrior, LKJItems
 from irt_core.models.priors import Prior
-from irt_core.models.response import Dichotomous, ResponseModel
+from irt_core.models.response import Dichotomous, Multidimensional, ResponseModel
 
 _BY_KIND = pydantic.Field(discriminator="kind")
 
@@ -52,3 +52,5 @@ class Model:
                 f"{responses.items[widest]!r} has {responses.n_categories[widest]} categories, and "
                 f"the {self.response.title} model is for right/wrong items. Use gpcm or graded."
             )
+        if isinstance(self.response, Multidimensional):
+            self.response.check(responses)

@@ -2,9 +2,10 @@
 
 from irt_core.models.priors import Beta
 from irt_core.models.response.dichotomous import Dichotomous
+from irt_core.models.response.multidimensional import Multidimensional
 from irt_core.models.response.rated import Graded, PartialCredit
 
-ResponseModel = Dichotomous | PartialCredit | Graded
+ResponseModel = Dichotomous | PartialCredit | Graded | Multidimensional
 
 # The names that the simulator, plans and pages offer.
 RESPONSES: dict[str, ResponseModel] = {

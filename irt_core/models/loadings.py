@@ -1,0 +1,175 @@
+"""Which items measure which dimensions, and whether responses can identify that pattern."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irt_core.errors import InputError
+
+MAX_DIMENSIONS = 6
+MIN_ITEMS = 3
+# Names become parts of column, variable and file names.
+_NAME = re.compile(r"\w[\w .-]{0,29}")
+
+
+@dataclass(frozen=True)
+class Dimension:
+    name: str
+    items: tuple[str, ...]  # names, in which * stands for any text
+
+    def __post_init__(self) -> None:
+        items = (self.items,) if isinstance(self.items, str) else tuple(self.items)
+        object.__setattr__(self, "items", items)
+        if not _NAME.fullmatch(self.name):
+            raise InputError(
+                f"{self.name!r} cannot name a dimension. Use up to 30 letters, digits, spaces, "
+                "dots and dashes."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Loadings:
+    names: tuple[str, ...]
+    loads: NDArray[np.bool_]  # (item, dimension)
+
+    @property
+    def correlations(self) -> dict[str, tuple[int, int]]:
+        """Each correlation's name as a parameter, with its two dimensions."""
+        pairs = combinations(range(len(self.names)), 2)
+        return {f"correlation[{self.names[i]},{self.names[j]}]": (i, j) for i, j in pairs}
+
+
+def parse_dimension(text: str) -> Dimension:
+    """From NAME=ITEM,ITEM..."""
+    name, _, listed = text.partition("=")
+    if not (items := tuple(filter(None, map(str.strip, listed.split(","))))):
+        raise InputError(f"Write a dimension as NAME=ITEM,ITEM or NAME=rotate_*, not {text!r}.")
+    return Dimension(name.strip(), items)
+
+
+def check_dimensions(dimensions: tuple[Dimension, ...]) -> None:
+    if not 2 <= len(dimensions) <= MAX_DIMENSIONS:
+        raise InputError(
+            f"A multidimensional model has 2 to {MAX_DIMENSIONS} dimensions, not {len(dimensions)}."
+        )
+    for one, other in combinations(dimensions, 2):
+        if one.name == other.name:
+            raise InputError(f"Two dimensions are named {one.name!r}.")
+
+
+def named_dimensions(items: tuple[str, ...]) -> tuple[Dimension, ...]:
+    """verbal_3 is on verbal, and verbal+spatial_7 on both."""
+    members: dict[str, list[str]] = {}
+    for item in items:
+        if not (prefix := item.rpartition("_")[0]):
+            raise InputError(
+                f"Assign the items to dimensions. Their names would do if all were like verbal_1 "
+                f"and spatial_1, but {item!r} is not."
+            )
+        for name in prefix.split("+"):
+            members.setdefault(name, []).append(item)
+    return tuple(Dimension(name, tuple(own)) for name, own in members.items())
+
+
+def assign(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> Loadings:
+    """Whether or not the pattern is identified."""
+    loads = np.zeros((len(items), len(dimensions)), bool)
+    for column, dimension in zip(loads.T, dimensions, strict=True):
+        for wanted in dimension.items:
+            found = [item == wanted for item in items]
+            if not any(found):
+                found = [fnmatchcase(item.casefold(), wanted.casefold()) for item in items]
+            if not any(found):
+                raise InputError(
+                    f"The dimension {dimension.name!r} lists {wanted!r}, and no item has that name."
+                )
+            column |= found
+    return Loadings(tuple(dimension.name for dimension in dimensions), loads)
+
+
+@lru_cache(16)
+def identified(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> Loadings:
+    """With no dimensions given, the items' names say which there are."""
+    dimensions = dimensions or named_dimensions(items)
+    check_dimensions(dimensions)
+    loadings = assign(dimensions, items)
+    loads = loadings.loads
+    if left := [item for item, row in zip(items, loads, strict=True) if not row.any()]:
+        raise InputError(f"Every item needs a dimension. These have none: {_listed(left)}.")
+    for name, column in zip(loadings.names, loads.T, strict=True):
+        if column.sum() < MIN_ITEMS:
+            raise _unidentified(
+                f"{name!r} has {column.sum()} of the {MIN_ITEMS} items that a dimension needs. "
+                "With fewer, its slopes can be traded against each other or its correlations."
+            )
+        if (loads[column].sum(axis=1) > 1).all():
+            raise _unidentified(
+                f"every item on {name!r} is on another dimension too, so {name!r} could be turned "
+                "or reversed with no change in fit. Give it an item of its own."
+            )
+    if loose := _loose_items(loads):
+        raise _unidentified(
+            f"it has more slopes than the responses can tell apart, on "
+            f"{_listed(items[k] for k in loose)}. Remove a cross-loading, or add items."
+        )
+    return loadings
+
+
+def check_overlap(loadings: Loadings, answered: NDArray[np.bool_]) -> None:
+    seen = answered @ loadings.loads
+    for i, j in loadings.correlations.values():
+        if not (seen[:, i] & seen[:, j]).any():
+            raise _unidentified(
+                f"nobody answered items on both {loadings.names[i]!r} and {loadings.names[j]!r}, "
+                "so their correlation cannot be estimated."
+            )
+
+
+def _loose_items(loads: NDArray[np.bool_]) -> list[int]:
+    """Items whose slopes can move while every covariance between two items stays the same.
+
+    The Jacobian's rank is the same almost everywhere, so one arbitrary point decides.
+    """
+    n_items, size = loads.shape
+    rng = np.random.default_rng(0)
+    slopes = loads * rng.uniform(0.5, 1.5, loads.shape)
+    spread = rng.uniform(-0.08, 0.08, (size, size)) * (1 - np.eye(size))
+    with_abilities = slopes @ (np.eye(size) + spread + spread.T)
+    item, dimension = np.nonzero(loads)
+    first, second = np.triu_indices(size, 1)
+    # The Jacobian has a row for every pair of items, so only its cross-product is built.
+    gram = np.zeros((len(item) + len(first),) * 2)
+    for k in range(n_items - 1):
+        later = np.arange(k + 1, n_items)[:, None]
+        rows = np.hstack(
+            [
+                (item == k) * with_abilities[later, dimension]
+                + (item == later) * with_abilities[k, dimension],
+                slopes[k, first] * slopes[later, second] + slopes[k, second] * slopes[later, first],
+            ]
+        )
+        gram += rows.T @ rows
+        # More pairs only add rank: once these items are pinned, they pin all the others.
+        if k > 2 * size and (loads[: k + 1].sum(axis=0) > size).all() and not _free(gram).any():
+            break
+    return sorted(set(item[_free(gram)[: len(item)]].tolist()))
+
+
+def _free(gram: NDArray[np.float64]) -> NDArray[np.bool_]:
+    values, vectors = np.linalg.eigh(gram)
+    return np.square(vectors[:, values < 1e-12 * values[-1]]).sum(axis=1) > 1e-6
+
+
+def _unidentified(reason: str) -> InputError:
+    return InputError(f"This pattern is not identified: {reason}")
+
+
+def _listed(items: Iterable[str]) -> str:
+    names = [repr(item) for item in items]
+    return ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)
