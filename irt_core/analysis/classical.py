@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from irt_core.analysis.variation import unused_categories, without_variation
 from irt_core.data.responses import Responses
 from irt_core.data.values import counted, listed
 
@@ -15,6 +16,7 @@ Array = NDArray[np.float64]
 _LEAST_ANSWERED = 0.75
 _MOST_SCORE_GROUPS = 20
 _CLEAR_Z = 2.33
+_DISORDER_Z = 3.0
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Alpha:
 
 @dataclass(frozen=True)
 class ByScore:
-    rows: pd.DataFrame  # item, score, persons, proportion_correct
+    rows: pd.DataFrame  # item, score, persons, and the column that `measure` names
     scale: str  # what `score` measures
     basis: str
 
@@ -50,21 +52,66 @@ class Directions:
                 "cannot say which. Reverse one before fitting: the models allow only rising curves."
             )
         return (
-            f"Possibly reverse-keyed: {listed(self.opposed, 30)}. Persons who do well on the other "
-            "items do worse here. The models allow only rising curves, so a fit would hide this."
+            f"Possibly reverse-keyed: {listed(self.opposed, 30)}. Persons who score high on the "
+            "other items score low here. The models allow only rising curves, so a fit would "
+            "hide this."
         )
 
 
+def measure(responses: Responses) -> str:
+    """The name of the column that holds an item's mean score over its highest possible one."""
+    return "proportion_of_maximum" if responses.rated else "proportion_correct"
+
+
 def item_statistics(responses: Responses) -> pd.DataFrame:
-    """item, answered, proportion_correct, item_rest_correlation, note."""
-    answered, right = _totals(responses)
+    """item, answered, the `measure`, item_rest_correlation, note.
+
+    Rated data add categories and mean_score, which counts from 0.
+    """
+    answered, points = _totals(responses)
+    mean = _ratio(points, answered)
+    rated = {"categories": responses.n_categories, "mean_score": mean} if responses.rated else {}
+    reasons = without_variation(responses)
     return pd.DataFrame(
         {
             "item": responses.items,
             "answered": answered,
-            "proportion_correct": _ratio(right, answered),
+            **rated,
+            measure(responses): mean / (responses.n_categories - 1),
             "item_rest_correlation": _item_rest(responses, np.ones(responses.n_items))[0],
-            "note": _degenerate(responses),
+            "note": [_capital(reasons.get(item, "")) for item in responses.items],
+        }
+    )
+
+
+def category_statistics(responses: Responses) -> pd.DataFrame:
+    """item, category, score, count, share, and rest_score with its standard error, rest_se.
+
+    rest_score is the choosers' mean share of the points on the other items that they answered.
+    """
+    tops, counts = responses.n_categories - 1, responses.category_counts
+    moments = np.zeros((3, counts.size))
+    for scores in _chunks(responses):
+        points, possible = scores.clip(0), (scores >= 0) * tops
+        others = possible.sum(axis=1, keepdims=True) - possible
+        used = (scores >= 0) & (others > 0)
+        rest = (points.sum(axis=1, keepdims=True) - points)[used] / others[used]
+        cell = (scores + np.arange(len(tops)) * counts.shape[1])[used]
+        moments += [np.bincount(cell, rest**power, counts.size) for power in range(3)]
+    n, total, squares = moments.reshape(3, *counts.shape)
+    within = (squares - total**2 / np.maximum(n, 1)).sum(axis=1).clip(0)
+    variance = _ratio(within, n.sum(axis=1) - (n > 0).sum(axis=1))
+    exists = np.arange(counts.shape[1]) <= tops[:, None]
+    item, score = np.nonzero(exists)
+    return pd.DataFrame(
+        {
+            "item": pd.Index(responses.items)[item],
+            "category": [label for labels in responses.labels.values() for label in labels],
+            "score": score,
+            "count": counts[exists],
+            "share": _ratio(counts[exists], counts.sum(axis=1)[item]),
+            "rest_score": _ratio(total, n)[exists],
+            "rest_se": np.sqrt(_ratio(variance[item], n[exists])),
         }
     )
 
@@ -82,7 +129,7 @@ def alpha(responses: Responses) -> Alpha:
             f"Alpha is withheld: persons answered {share:.0%} of the items on average, so it would "
             "describe a test that they did not take. A fit gives the reliability of their scores.",
         )
-    n, sums, products = (moment[np.ix_(seen, seen)] for moment in _pair_moments(responses))
+    n, sums, _, products = (moment[np.ix_(seen, seen)] for moment in _pair_moments(responses))
     if n.min() < 2:
         return Alpha(None, "Alpha is withheld: some pairs of items were never answered together.")
     covariance = (products - sums * sums.T / n) / (n - 1)
@@ -94,27 +141,25 @@ def alpha(responses: Responses) -> Alpha:
 
 
 def by_total_score(responses: Responses) -> ByScore:
-    """Each item's proportion correct among persons with the same total score."""
-    answered = responses.answered.sum(axis=1)
-    right = (responses.scores == 1).sum(axis=1)
-    length = int(responses.answered.any(axis=0).sum())
-    used = (answered == length) & (answered > 0)
-    if used.sum() >= _LEAST_ANSWERED * (answered > 0).sum():
-        scale, score = "Total score", right[used].astype(float)
-        groups = right[used] // max(1, -(-length // _MOST_SCORE_GROUPS))
+    """Each item's `measure` among persons with the same total score."""
+    tops, seen = responses.n_categories - 1, responses.answered.any(axis=0)
+    possible = (responses.answered * tops.astype(np.int8)).sum(axis=1)
+    points, length = responses.scores.clip(0).sum(axis=1), int(tops[seen].sum())
+    used = (possible == length) & (possible > 0)
+    if used.sum() >= _LEAST_ANSWERED * (possible > 0).sum():
+        scale, score = "Total score", points[used].astype(float)
+        groups = points[used] // max(1, -(-length // _MOST_SCORE_GROUPS))
         basis = f"From the {counted(int(used.sum()), 'person')} who answered every item."
     else:
-        used = answered > 0
-        scale, score = "Share correct of the items answered", right[used] / answered[used]
-        groups = np.minimum(10 * right[used] // answered[used], 9)
+        used, share = possible > 0, "of the points" if responses.rated else "correct"
+        scale, score = f"Share {share} on the items answered", points[used] / possible[used]
+        groups = np.minimum(10 * points[used] // possible[used], 9)
         basis = (
             "Persons answered different items, so their totals cannot be compared. They are "
-            "grouped by their share correct instead, which ignores how hard their items were."
+            f"grouped by their share {share} instead, which ignores how hard their items were."
         )
     scores = responses.scores[used]
-    frames = [pd.DataFrame(columns=["item", "score", "persons", "proportion_correct"])] * (
-        not length
-    )
+    frames = [pd.DataFrame(columns=["item", "score", "persons", measure(responses)])] * (not length)
     for group in np.unique(groups):
         members = scores[groups == group]
         persons = (members >= 0).sum(axis=0)
@@ -122,7 +167,7 @@ def by_total_score(responses: Responses) -> ByScore:
             "item": responses.items,
             "score": score[groups == group].mean(),
             "persons": persons,
-            "proportion_correct": _ratio((members == 1).sum(axis=0), persons),
+            measure(responses): _ratio(members.clip(0).sum(axis=0), persons * tops),
         }
         frames.append(pd.DataFrame(columns)[persons > 0])
     return ByScore(pd.concat(frames).sort_index(kind="stable").reset_index(drop=True), scale, basis)
@@ -144,8 +189,8 @@ def directions(responses: Responses) -> Directions | None:
     Item-rest correlations cancel when half of the items are reversed. The signs of the leading
     eigenvector of the correlations do not, and they do not depend on the columns' order.
     """
-    n, sums, products = _pair_moments(responses)
-    spread = sums * (n - sums)
+    n, sums, squares, products = _pair_moments(responses)
+    spread = n * squares - sums**2
     evidence = np.nan_to_num(_ratio(n * products - sums * sums.T, np.sqrt(spread * spread.T)))
     evidence *= np.sqrt(n)  # each is now a z statistic
     np.fill_diagonal(evidence, 0)
@@ -173,10 +218,20 @@ def directions(responses: Responses) -> Directions | None:
 def cautions(responses: Responses) -> list[str]:
     """What to know before a fit, other than `directions`."""
     sentences = []
-    notes = _degenerate(responses)
-    for note in sorted(set(notes) - {""}):
-        items = [item for item, own in zip(responses.items, notes, strict=True) if own == note]
-        sentences.append(f"{note}: {listed(items)}. Estimates for such an item rest on the prior.")
+    reasons = without_variation(responses)
+    for why in sorted(set(reasons.values())):
+        items = listed(item for item in reasons if reasons[item] == why)
+        sentences.append(f"{_capital(why)}: {items}. Estimates for such an item rest on the prior.")
+    if empty := unused_categories(responses):
+        sentences.append(
+            f"Nobody chose {_of_items(empty)}. Such a category is kept, and the thresholds beside "
+            "it rest on the prior."
+        )
+    if misplaced := _misplaced_ends(responses):
+        sentences.append(
+            f"Out of order: {_of_items(misplaced)}. Those who chose it score less extremely on the "
+            "other items than those who chose its neighbour. If it means no answer, say so."
+        )
     if silent := int((~responses.answered.any(axis=1)).sum()):
         sentences.append(
             f"{counted(silent, 'person')} answered nothing: kept, and marked as unanswered."
@@ -199,16 +254,36 @@ def _ratio(above: NDArray, below: NDArray) -> Array:
 
 
 def _totals(responses: Responses) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    return responses.answered.sum(axis=0), (responses.scores == 1).sum(axis=0)
+    """Each item's answers and points."""
+    counts = responses.category_counts
+    return counts.sum(axis=1), counts @ np.arange(counts.shape[1])
 
 
-def _degenerate(responses: Responses) -> list[str]:
-    answered, right = _totals(responses)
-    return np.select(
-        [answered == 0, right == 0, right == answered],
-        ["Nobody answered", "Nobody answered rightly", "Everybody answered rightly"],
-        "",
-    ).tolist()
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _of_items(labels: dict[str, list[str]], most: int = 8) -> str:
+    named = [f"{listed(labels[item])} on {item!r}" for item in labels]
+    more = f"; and others on {len(named) - most} more items" * (len(named) > most)
+    return "; ".join(named[:most]) + more
+
+
+def _misplaced_ends(responses: Responses) -> dict[str, list[str]]:
+    """A code such as 6 for "don't know" passes for the end of a scale, but not in its choosers."""
+    if not responses.rated:
+        return {}
+    found: dict[str, list[str]] = {}
+    for item, rows in category_statistics(responses).dropna().groupby("item", sort=False):
+        if len(rows) < 3:
+            continue
+        means, errors = rows["rest_score"].to_numpy(), rows["rest_se"].to_numpy()
+        for end, beside, far in ((0, 1, -1), (-1, -2, 0)):
+            trend, back = means[beside] - means[far], means[beside] - means[end]
+            clear = abs(back) > _DISORDER_Z * np.hypot(errors[end], errors[beside])
+            if clear and trend * back > 0 and abs(trend) > abs(back):
+                found.setdefault(str(item), []).append(rows["category"].iloc[end])
+    return found
 
 
 def _chunks(responses: Responses) -> list[NDArray[np.int8]]:
@@ -216,13 +291,17 @@ def _chunks(responses: Responses) -> list[NDArray[np.int8]]:
     return np.array_split(responses.scores, 1 + responses.scores.size // 1_000_000)
 
 
-def _pair_moments(responses: Responses) -> tuple[Array, Array, Array]:
-    """Among those who answered items i and j: how many, how many got i right, how many both."""
-    moments = np.zeros((3, responses.n_items, responses.n_items))
+def _pair_moments(responses: Responses) -> Array:
+    """Among those who answered items i and j: how many, and the sums of i, of i² and of i·j."""
+    moments = np.zeros((4, responses.n_items, responses.n_items))
     for scores in _chunks(responses):
-        answered, right = (scores >= 0).astype(np.float32), (scores == 1).astype(np.float32)
-        moments += answered.T @ answered, right.T @ answered, right.T @ right
-    return moments[0], moments[1], moments[2]
+        # Single precision holds sums of zeros and ones exactly, but not those of larger scores.
+        kind = np.float64 if responses.rated else np.float32
+        answered, points = (scores >= 0).astype(kind), scores.clip(0).astype(kind)
+        sums = points.T @ answered
+        squares = (points**2).T @ answered if responses.rated else sums
+        moments += answered.T @ answered, sums, squares, points.T @ points
+    return moments
 
 
 def _item_rest(responses: Responses, signs: Array) -> tuple[Array, Array]:
@@ -231,8 +310,8 @@ def _item_rest(responses: Responses, signs: Array) -> tuple[Array, Array]:
     The rest score is the mean of a person's other answers, each less its item's mean, so that an
     easy booklet does not pass for ability. With complete data that is the usual correlation.
     """
-    answered, right = _totals(responses)
-    means = right / np.maximum(answered, 1)
+    answered, points = _totals(responses)
+    means = points / np.maximum(answered, 1)
     moments = np.zeros((6, responses.n_items))
     for scores in _chunks(responses):
         present = scores >= 0

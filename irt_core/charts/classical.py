@@ -15,10 +15,10 @@ _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
 
 def item_map(statistics: pd.DataFrame, opposed: Collection[str] = ()) -> go.Figure:
     """How easy each item is, against how well it agrees with the others."""
-    flagged = statistics["item"].isin(opposed)
+    flagged, (measure, name_of_x) = statistics["item"].isin(opposed), _measure(statistics)
     traces = [
         go.Scatter(
-            x=rows["proportion_correct"],
+            x=rows[measure],
             y=rows["item_rest_correlation"],
             text=[label(item, 24) for item in rows["item"]],
             name=name,
@@ -27,7 +27,7 @@ def item_map(statistics: pd.DataFrame, opposed: Collection[str] = ()) -> go.Figu
             textfont={"size": 11},
             marker={"color": colour, "symbol": symbol, "size": 10},
             cliponaxis=False,
-            hovertemplate="%{text}<br>%{x:.0%} correct<br>correlation %{y:.2f}<extra></extra>",
+            hovertemplate="%{text}<br>%{x:.0%}<br>correlation %{y:.2f}<extra></extra>",
         )
         for rows, name, colour, symbol in (
             (statistics[~flagged], "Items", BLUE, "circle"),
@@ -37,7 +37,7 @@ def item_map(statistics: pd.DataFrame, opposed: Collection[str] = ()) -> go.Figu
     ]
     return figure(
         traces,
-        "Proportion correct",
+        name_of_x,
         "Item-rest correlation",
         xaxis={"range": [-0.02, 1.02]},
         yaxis={"rangemode": "tozero", "zeroline": True, "zerolinecolor": GREY},
@@ -46,13 +46,13 @@ def item_map(statistics: pd.DataFrame, opposed: Collection[str] = ()) -> go.Figu
 
 
 def score_curves(by_score: ByScore, items: Sequence[str]) -> go.Figure:
-    traces = []
+    traces, (measure, name_of_y) = [], _measure(by_score.rows)
     for item, colour, symbol in zip(items, cycle(PALETTE), cycle(_SYMBOLS)):
         rows = by_score.rows[by_score.rows["item"] == item]
         traces.append(
             go.Scatter(
                 x=rows["score"],
-                y=rows["proportion_correct"],
+                y=rows[measure],
                 customdata=rows["persons"],
                 name=label(item, 32),
                 mode="lines+markers",
@@ -67,7 +67,7 @@ def score_curves(by_score: ByScore, items: Sequence[str]) -> go.Figure:
     return figure(
         traces,
         by_score.scale,
-        "Proportion correct",
+        name_of_y,
         yaxis={"range": [-0.04, 1.04]},
         showlegend=True,
     )
@@ -101,3 +101,30 @@ def option_bars(frequencies: pd.DataFrame, item: str) -> go.Figure:
         barmode="overlay",
         showlegend=True,
     )
+
+
+def category_bars(statistics: pd.DataFrame, item: str) -> go.Figure:
+    rows = statistics[statistics["item"] == item]
+    bars = go.Bar(
+        x=rows["score"],
+        y=rows["share"],
+        customdata=rows["count"],
+        text=rows["rest_score"].map("{:.0%} elsewhere".format, na_action="ignore"),
+        textposition="outside",
+        cliponaxis=False,
+        marker={"color": BLUE},
+        hovertemplate="%{customdata:,} persons, %{y:.0%}<extra></extra>",
+    )
+    return figure(
+        [bars],
+        f"Category chosen on {label(item, 48)}, from the lowest score to the highest",
+        "Share of answers",
+        xaxis={"tickvals": rows["score"], "ticktext": [label(c, 24) for c in rows["category"]]},
+        yaxis={"tickformat": ".0%"},
+    )
+
+
+def _measure(rows: pd.DataFrame) -> tuple[str, str]:
+    """The column that `classical.measure` named, and its title."""
+    column = next(name for name in rows.columns if name.startswith("proportion"))
+    return column, column.replace("_", " ").capitalize()

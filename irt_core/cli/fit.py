@@ -10,12 +10,15 @@ from typing import Any
 
 import click
 
+from irt_core.analysis import classical
 from irt_core.analysis.convergence import verdict
 from irt_core.cli.reading import reading_options
 from irt_core.data.reading import read_responses
 from irt_core.jobs.worker import kill_children
+from irt_core.models.editing import suited
 from irt_core.models.model_file import find_model
 from irt_core.models.presets import PRESETS
+from irt_core.models.response import RESPONSES
 from irt_core.store.fit_folder import check_destination, save_fit
 from irt_core.store.netcdf import save_draws
 from irt_core.terminal import progress_bar
@@ -24,7 +27,12 @@ from irt_core.terminal import progress_bar
 @click.command()
 @click.argument("data", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder for the fit.")
-@click.option("--model", default="oh2pl", help=f"{', '.join(PRESETS)}, or a model file.")
+@click.option(
+    "--model",
+    help=f"{', '.join(dict.fromkeys([*PRESETS, *RESPONSES]))}, or a model file. Add -separate to a "
+    "response model, as in gpcm-separate, for no pooling.  [default: oh2pl; for rated items, "
+    "graded or gpcm]",
+)
 @click.option("--seed", default=1, type=click.IntRange(0, 2**31 - 1))
 @click.option("--cores", type=click.IntRange(1), help="Most cores to use.  [default: all]")
 @click.option(
@@ -36,19 +44,24 @@ from irt_core.terminal import progress_bar
 def fit(
     data: Path,
     out: Path,
-    model: str,
+    model: str | None,
     seed: int,
     cores: int | None,
     draws: Path | None,
     reading: dict[str, Any],
 ) -> None:
     """Fit a model to a file of responses."""
-    chosen = find_model(model)
+    chosen = find_model("oh2pl" if model is None else model)
     check_destination(out)
     responses = read_responses(data, **reading)
+    if model is None:
+        chosen = suited(chosen, responses)
+    chosen.check(responses)
     click.echo(f"Read {responses.n_persons:,} persons and {responses.n_items:,} items.")
     for note in responses.notes:
         click.echo(note)
+    for warning in classical.warnings(responses):
+        click.echo(f"Warning: {warning}", err=True)
 
     from irt_core.fitting import sampler
 

@@ -25,11 +25,15 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "missing": ("A value that means no answer, on all items or on one.", _VALUES),
     "wrong": ("A value to score as wrong.", _VALUES),
     "right": ("A value to score as right.", _VALUES),
+    "scale": (
+        "Ordered categories, lowest first: 1..5, or 'never<sometimes<often'.",
+        {"multiple": True, "metavar": "[ITEM=]ORDER"},
+    ),
     "omitted": (
         "Skip missing responses (the default), or score them as wrong.",
         {"type": click.Choice(["missing", "wrong"])},
     ),
-    "reverse": ("An item on which right and wrong change places.", _COLUMNS | {"metavar": "ITEM"}),
+    "reverse": ("An item whose scores run the other way.", _COLUMNS | {"metavar": "ITEM"}),
 }
 
 

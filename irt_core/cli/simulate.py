@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 import click
 
+from irt_core.models.response import RESPONSES
 from irt_core.simulation import Generator, Simulation
 from irt_core.store.simulation_folder import save_simulation
 
@@ -12,6 +13,18 @@ from irt_core.store.simulation_folder import save_simulation
 @click.command()
 @click.option("--persons", "n_persons", required=True, type=int)
 @click.option("--items", "n_items", required=True, type=int)
+@click.option(
+    "--response",
+    default=Simulation.response,
+    type=click.Choice(list(RESPONSES), case_sensitive=False),
+    help="The response model.",
+)
+@click.option(
+    "--categories",
+    "n_categories",
+    default=Simulation.n_categories,
+    help="Of each item, if the model is for rated items.",
+)
 @click.option("--tau-a", default=Simulation.tau_a, help="Spread of the discriminations.")
 @click.option("--tau-b", default=Simulation.tau_b, help="Spread of the difficulties.")
 @click.option("--rho", default=Simulation.rho, help="Their correlation.")

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from irt_core.data.coding import ItemCoding
 from irt_core.data.responses import MISSING, Responses
 from irt_core.errors import InputError
 
@@ -19,9 +20,32 @@ class Example:
     credit: str
     licence: str
     covariates: tuple[str, ...] = ()
+    file: str = ""  # if not named as the example is
+    prefix: str = ""  # of the items' names, in a file of several scales
+    scale: tuple[str, ...] = ()  # the labels of a rating's values, which count up from `lowest`
+    lowest: int = 0
 
 
 _ICAR_CREDIT = "Condon & Revelle (2014), Intelligence 43, 52–64; from the R package psychTools"
+_VERBAL_CREDIT = (
+    "De Boeck & Wilson (2004), Explanatory Item Response Models, Springer; from the R package lme4"
+)
+
+
+def _personality(title: str, prefix: str, remark: str) -> Example:
+    return Example(
+        title,
+        f"2,800 persons rate how well five statements describe them, from 1 to 6. {remark}",
+        "Revelle's SAPA project, with items from Goldberg's International Personality Item Pool; "
+        "from the R package psychTools",
+        "GPL ≥ 2",
+        covariates=("gender", "age"),
+        file="bfi",
+        prefix=prefix,
+        scale=tuple("123456"),
+        lowest=1,
+    )
+
 
 EXAMPLES = {
     "icar-100": Example(
@@ -48,11 +72,20 @@ EXAMPLES = {
         "Verbal aggression",
         "316 persons say whether they would curse, scold or shout, or want to, in four "
         "frustrating situations: 24 items, with “perhaps” and “yes” scored 1.",
-        "De Boeck & Wilson (2004), Explanatory Item Response Models, Springer; "
-        "from the R package lme4",
+        _VERBAL_CREDIT,
         "GPL ≥ 2",
         covariates=("gender", "anger"),
     ),
+    "verbal-aggression-rated": Example(
+        "Verbal aggression, rated",
+        "The same 24 items, with “no”, “perhaps” and “yes” kept apart.",
+        _VERBAL_CREDIT,
+        "GPL ≥ 2",
+        covariates=("gender", "anger"),
+        scale=("no", "perhaps", "yes"),
+    ),
+    "bfi-agreeableness": _personality("Agreeableness", "A", "A1 is worded in reverse."),
+    "bfi-neuroticism": _personality("Neuroticism", "N", "All five run the same way."),
 }
 
 
@@ -60,13 +93,17 @@ def load_example(key: str) -> Responses:
     if key not in EXAMPLES:
         raise InputError(f"There is no example {key!r}. Choose from: {', '.join(EXAMPLES)}.")
     example = EXAMPLES[key]
-    cells = pd.read_csv(FOLDER / f"{key}.csv", dtype=str)
+    cells = pd.read_csv(FOLDER / f"{example.file or key}.csv", dtype=str)
     items = cells.drop(columns=["id", *example.covariates])
+    items = items.loc[:, items.columns.str.startswith(example.prefix)]
+    scores = {str(example.lowest + score): score for score in range(len(example.scale) or 2)}
     return Responses(
-        items.astype(float).fillna(MISSING).to_numpy(np.int8),
+        (items.astype(float) - example.lowest).fillna(MISSING).to_numpy(np.int8),
         items=tuple(items.columns),
         persons=tuple(cells["id"]),
         name=example.title,
         covariates=cells[list(example.covariates)],
         notes=(f"Data: {example.credit}. Licence: {example.licence}.",),
+        categories=(example.scale,) * items.shape[1] if example.scale else (),
+        coding=dict.fromkeys(items.columns, ItemCoding(scores)),
     )

@@ -1,10 +1,12 @@
 """What the user says about a file, and the questions that are left when they have not."""
 
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple
 
+from irt_core.data.limits import MAX_CATEGORIES
 from irt_core.data.values import as_text, canonical
 from irt_core.errors import InputError
 
@@ -19,6 +21,8 @@ ROLES: tuple[Role, ...] = (
     "response_column",
 )
 MEANINGS = ("missing", "wrong", "right")
+_RANGE = re.compile(r"(-?\d{1,4})\s*(?:\.\.|-|–)\s*(-?\d{1,4})")
+_FOR_ITEM = re.compile(r"([^=<]*[^=<\s])=(\S.*)")
 
 
 class Code(NamedTuple):
@@ -29,6 +33,23 @@ class Code(NamedTuple):
 
     def __str__(self) -> str:
         return self.value if self.item is None else f"{self.item}={self.value}"
+
+
+class Order(NamedTuple):
+    """The categories of one item, or of any that they suit, from lowest to highest."""
+
+    texts: tuple[str, ...]
+    item: str | None = None
+
+    @classmethod
+    def between(cls, low: int, high: int, item: str | None = None) -> "Order":
+        step = 1 if low < high else -1
+        return cls(tuple(map(str, range(low, high + step, step))), item)
+
+    def __str__(self) -> str:
+        text, ends = "<".join(self.texts), f"{self.texts[0]}..{self.texts[-1]}"
+        text = ends if _categories(ends) == self.texts else text
+        return text if self.item is None else f"{self.item}={text}"
 
 
 @dataclass(frozen=True)
@@ -54,6 +75,7 @@ class Layout:
     missing: tuple[Code, ...] = ()
     wrong: tuple[Code, ...] = ()
     right: tuple[Code, ...] = ()
+    scale: tuple[Order, ...] = ()
     omitted: Literal["missing", "wrong"] | None = None
     reverse: tuple[str, ...] = ()
 
@@ -70,6 +92,7 @@ class Layout:
         for group, parse in (
             (ROLES, _texts),
             (MEANINGS, _codes),
+            (("scale",), _orders),
             (("reverse",), _texts),
             (("skip_row",), _several),
         ):
@@ -87,7 +110,7 @@ class Layout:
 
 
 def _several(value: Any) -> tuple[Any, ...]:
-    single = isinstance(value, str | Code) or not isinstance(value, Iterable)
+    single = isinstance(value, str | Code | Order) or not isinstance(value, Iterable)
     return (value,) if single else tuple(value)
 
 
@@ -106,6 +129,37 @@ def _codes(given: Any) -> tuple[Code, ...]:
             entry = Code(value, item) if item else Code(as_text(entry))
         codes.append(Code(canonical(entry.value), entry.item))
     return tuple(codes)
+
+
+def _orders(given: Any) -> tuple[Order, ...]:
+    """From "1..5", "q3=low<mid<high", a list of those, a list of categories, or a mapping."""
+    if isinstance(given, Mapping):
+        orders = [Order(_categories(given[item]), str(item)) for item in given]
+    else:
+        orders = [e if isinstance(e, Order) else _order(as_text(e)) for e in _several(given)]
+        if orders and all(len(order.texts) == 1 for order in orders):
+            orders = [Order(tuple(order.texts[0] for order in orders), orders[0].item)]
+    for texts, _ in orders:
+        distinct = len(set(map(canonical, texts)) - {""})
+        if not 2 <= distinct == len(texts) <= MAX_CATEGORIES:
+            raise InputError(
+                f"A scale needs 2 to {MAX_CATEGORIES} different categories, lowest first, "
+                "as in 1..5 or 'low<middle<high'."
+            )
+    return tuple(orders)
+
+
+def _order(text: str) -> Order:
+    named = _FOR_ITEM.fullmatch(text)
+    return Order(_categories(named[2]), named[1]) if named else Order(_categories(text))
+
+
+def _categories(given: Any) -> tuple[str, ...]:
+    if not isinstance(given, str):
+        return _texts(given)
+    if ends := _RANGE.fullmatch(given.strip()):
+        return Order.between(int(ends[1]), int(ends[2])).texts
+    return _texts(given.split("<" if "<" in given else ","))
 
 
 @dataclass(frozen=True)

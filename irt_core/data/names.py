@@ -18,7 +18,9 @@ WEIGHT = _vocabulary(
     "weight weights weighting w wt wgt wght pweight sampwt totwgt houwgt senwgt fstuwt gewicht"
 )
 ITEM_COLUMN = _vocabulary("item items question variable task itemname questionname")
-RESPONSE_COLUMN = _vocabulary("response responses resp answer score scored correct value result y")
+RESPONSE_COLUMN = _vocabulary(
+    "response responses resp answer score scored correct value result y rating points"
+)
 COVARIATE = WEIGHT | _vocabulary(
     """sex gender female male girl boy woman man women men geschlecht sexe sexo genero itsex
         age grade year cohort birth dob race ethnicity ethnic minority white black hispanic asian

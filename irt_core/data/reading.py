@@ -17,7 +17,7 @@ from irt_core.data.limits import check_size
 from irt_core.data.persons import expand_counts, long_roles, person_names, widen
 from irt_core.data.responses import MISSING, Responses
 from irt_core.data.roles import Roles, having, is_never_item, stated_roles, wide_roles
-from irt_core.data.scoring import apply_maps, option_table, reverse_items, score_maps, value_counts
+from irt_core.data.scoring import apply_maps, option_table, reverse_items, score_items, value_counts
 from irt_core.data.table import Column, Records, Table
 from irt_core.data.values import counted, listed
 from irt_core.errors import InputError
@@ -73,10 +73,10 @@ def _read(table: Table, layout: Layout, reading: Reading) -> Responses:
     if len(persons) < 2:
         raise InputError(f"The file has {counted(len(persons), 'person')}; at least 2 are needed.")
 
-    maps = score_maps(items, key, layout, found)
-    reading.values = value_counts(items, maps)
+    scoring = score_items(items, key, layout, found)
+    reading.values = value_counts(items, scoring)
     found.stop_if_open()
-    scores = apply_maps(items, maps)
+    scores = apply_maps(items, scoring.maps)
     _check_answers(scores, layout, found)
     covariates = having(roles, "covariate")
     responses = Responses(
@@ -84,8 +84,10 @@ def _read(table: Table, layout: Layout, reading: Reading) -> Responses:
         items=tuple(items.columns),
         persons=tuple(ids),
         covariates=pd.DataFrame({name: _covariate(persons.columns[name]) for name in covariates}),
-        options=option_table(items, key, maps, scores),
+        options=option_table(items, key, scoring, scores),
         notes=(*_role_notes(reading.roles, covariates), *found.notes),
+        categories=scoring.categories,
+        coding=scoring.coding,
     )
     if layout.reverse:
         responses = reverse_items(responses, layout.reverse)
@@ -150,7 +152,8 @@ def _key_in_order(layout: Layout, items: Records, found: Findings) -> dict[str, 
 def _check_answers(scores: np.ndarray, layout: Layout, found: Findings) -> None:
     if (scores == MISSING).all():
         raise InputError("Every response in the file is missing.")
-    if layout.omitted is None and not (scores == 0).any() and (scores == MISSING).any():
+    ticks = scores.max() == 1 and not (scores == 0).any()
+    if layout.omitted is None and ticks and (scores == MISSING).any():
         found.ask(
             "Every answer in the file is right. Do the empty cells mean wrong?",
             Choice("they are wrong", {"omitted": "wrong"}),
@@ -160,11 +163,13 @@ def _check_answers(scores: np.ndarray, layout: Layout, found: Findings) -> None:
 
 
 def _omissions_wrong(responses: Responses) -> Responses:
-    note = f"Scored as wrong: {counted(int((~responses.answered).sum()), 'omitted response')}"
+    lowest = "the lowest category" if responses.rated else "wrong"
+    note = f"Scored as {lowest}: {counted(int((~responses.answered).sum()), 'omitted response')}"
     if silent := int((~responses.answered.any(axis=1)).sum()):
         note += f", including all those of {counted(silent, 'person')} who answered nothing"
     scores = np.maximum(responses.scores, 0)
-    return replace(responses, scores=scores, notes=(*responses.notes, f"{note}."))
+    coding = {item: replace(own, omitted=0) for item, own in responses.coding.items()}
+    return replace(responses, scores=scores, coding=coding, notes=(*responses.notes, f"{note}."))
 
 
 def _covariate(column: Column) -> pd.Series:

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from irt_core.data.coding import MISSING as MISSING
+from irt_core.data.coding import ItemCoding
 from irt_core.data.limits import MAX_CATEGORIES, check_size
 from irt_core.errors import InputError
 
-MISSING = -1
+RIGHT_WRONG = ("wrong", "right")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Responses:
     truth: Truth | None = None
     # For each item, the file's labels of its scores 0, 1, 2... Empty if all are right or wrong.
     categories: tuple[tuple[str, ...], ...] = ()
+    # By item, how the file's values became scores. Read it through `coding_of`.
+    coding: dict[str, ItemCoding] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.scores.shape != (self.n_persons, self.n_items):
@@ -73,6 +77,28 @@ class Responses:
     @cached_property
     def n_categories(self) -> NDArray[np.intp]:
         return np.array([len(labels) for labels in self.categories] or [2] * self.n_items, np.intp)
+
+    @property
+    def rated(self) -> bool:
+        """Whether any item has more than two categories."""
+        return bool(self.n_categories.max(initial=2) > 2)
+
+    @cached_property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """Each item's categories, from score 0 up."""
+        labels = self.categories or (RIGHT_WRONG,) * self.n_items
+        return dict(zip(self.items, labels, strict=True))
+
+    def coding_of(self, item: str) -> ItemCoding:
+        """Scores that came from no file, such as simulated ones, stand for themselves."""
+        own = {str(score): score for score in range(len(self.labels[item]))}
+        return self.coding.get(item) or ItemCoding(own)
+
+    @cached_property
+    def category_counts(self) -> NDArray[np.intp]:
+        """(item, score): how many persons got it."""
+        scores = range(self.n_categories.max(initial=2))
+        return np.column_stack([np.count_nonzero(self.scores == s, axis=0) for s in scores])
 
     @cached_property
     def answered(self) -> NDArray[np.bool_]:

@@ -1,8 +1,10 @@
 """What each column is for, from what the user said, then its name, then its values."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
+from statistics import median
 
 from irt_core.data import names
 from irt_core.data.layout import ROLES, Choice, Findings, Layout, Role
@@ -169,6 +171,15 @@ def _by_likeness(
             or any(2 * shared[word] <= len(peers) for word in hints)
         )
 
+    rated = median([len(_values(columns[name])) for name in peers] or [0]) > 2
+
+    def values_differ(name: str) -> bool:
+        # Tests do mix kinds of item, but only its name can vouch for the odd one out.
+        column = columns[name]
+        odd = _share(column, usual) < 0.9 or (rated and len(_values(column)) == 2)
+        numbers = all(map(is_whole, _values(column)))
+        return odd and (numbers or rated) and not (has_kin(name) or headless)
+
     roles: Roles = dict.fromkeys(undecided, "covariate")
     for name in undecided:
         column = columns[name]
@@ -176,6 +187,8 @@ def _by_likeness(
         if name_differs(name):
             if alike and column.answers:
                 _ask_item_or_not(name, records, [n for n in peers if not name_differs(n)], found)
+        elif (name in core or alike) and values_differ(name) and len(records) > _MOST_OPTIONS:
+            _ask_item_or_not(name, records, [n for n in peers if not values_differ(n)], found)
         elif name in core or alike:
             roles[name] = "item"
         elif name in few and len(column.texts) < len(records):
@@ -205,7 +218,7 @@ def _count(records: Records, free: list[str], items: list[str], found: Findings)
     """A column that says how many persons gave each row's pattern."""
     named = [name for name in free if is_named(name, names.COUNT)]
     # Real persons repeat patterns when there are this many of them for so few items.
-    patterns = 2 ** min(len(items), 60)
+    patterns = math.prod(max(len(_values(records.columns[name])), 2) for name in items[:60])
     crowded = len(items) > 1 and len(records) ** 2 >= min(8, patterns) * patterns
     if named:
         candidate = named[0]

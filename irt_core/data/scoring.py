@@ -2,16 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from irt_core.data.coding import ItemCoding
 from irt_core.data.key import right_answers
-from irt_core.data.layout import Choice, Code, Findings, Layout
-from irt_core.data.responses import MISSING, Responses
+from irt_core.data.layout import Choice, Code, Findings, Layout, Order
+from irt_core.data.limits import MAX_CATEGORIES
+from irt_core.data.responses import MISSING, RIGHT_WRONG, Responses
 from irt_core.data.roles import commonest_coding, has_zero_one_and_codes, matching
+from irt_core.data.scales import (
+    Scale,
+    look_like_options,
+    numbered_scales,
+    stated_scales,
+    worded_scales,
+)
 from irt_core.data.table import Column, Records
 from irt_core.data.values import (
     MISSING_CODES,
@@ -22,6 +31,7 @@ from irt_core.data.values import (
     canonical,
     counted,
     in_order,
+    is_number,
     is_whole,
     listed,
 )
@@ -30,30 +40,55 @@ from irt_core.data.values import (
 ScoreMap = dict[str, int]
 SCORES = {"missing": MISSING, "wrong": 0, "right": 1}
 _MOST_QUESTIONS = 20
+_KEY_HINT = "Give a key with --key FILE or --key-row N."
 
 
-def score_maps(
-    items: Records, key: Mapping[str, str], layout: Layout, found: Findings
-) -> dict[str, ScoreMap]:
-    """What the user said counts first, then the file's missing codes, then the key or coding."""
+@dataclass(frozen=True)
+class Scoring:
+    maps: dict[str, ScoreMap]  # of the values that the file holds
+    coding: dict[str, ItemCoding]  # of those too that it could have held
+    labels: dict[str, tuple[str, ...]]
+
+    @property
+    def categories(self) -> tuple[tuple[str, ...], ...]:
+        """As `Responses` has them."""
+        return tuple(self.labels.values()) * any(len(x) > 2 for x in self.labels.values())
+
+
+def score_items(items: Records, key: Mapping[str, str], layout: Layout, found: Findings) -> Scoring:
+    """What the user said counts first, then the file's missing codes, then key, scale or coding."""
     stated = _stated(items, layout)
     rights = {name: right_answers(answer, items.columns[name]) for name, answer in key.items()}
-    unkeyed = [name for name in items.columns if name not in key]
-    coding = commonest_coding(_without(items.columns[n], stated[n]) for n in unkeyed)
+    scales, unsure = _scales(items, key, stated, layout, found)
+    others = [name for name in items.columns if name not in key and name not in scales]
+    coding = commonest_coding(_without(items.columns[n], stated[n]) for n in others)
     options = _options(items, rights)
-    maps = {}
+    scoring = Scoring({}, {}, {})
     for name, column in items.columns.items():
+        labels: tuple[str, ...] = RIGHT_WRONG
         if name in key:
             implied = _by_key(column, rights[name], options)
+            offered = dict.fromkeys(options or (), 0) | dict.fromkeys(rights[name], 1)
+        elif name in scales:
+            labels = scales[name].labels
+            offered = {value: score for score, value in enumerate(scales[name].values)}
+            implied = dict.fromkeys(MISSING_CODES - scales[name].doubtful, MISSING) | offered
         else:
             implied = _by_coding(column, coding, stated[name])
-        blanks = dict.fromkeys(column.counts.keys() - column.answers.keys(), MISSING)
-        known = implied | blanks | stated[name]
-        maps[name] = {value: known[value] for value in column.counts if value in known}
-    if not _ask_about_scale(items, unkeyed, maps, stated, found):
-        _ask_about_strays(items, maps, found)
-    _describe(items, maps, rights, found)
-    return maps
+            offered = {value: implied[value] for value in coding or () if value in implied}
+        absent = (column.counts.keys() - column.answers.keys()) | column.declared_missing
+        said = dict.fromkeys(absent, MISSING)
+        said |= {v: len(labels) - 1 if s == 1 else s for v, s in stated[name].items()}
+        known = implied | said
+        scoring.maps[name] = {value: known[value] for value in column.counts if value in known}
+        scores = offered | said | scoring.maps[name]
+        in_full = {value: scores[value] for value in in_order(scores)}
+        scoring.coding[name] = ItemCoding(in_full, key=key.get(name, ""))
+        scoring.labels[name] = labels
+    if not (unsure or _ask_about_raw(items, others, scoring.maps, stated, found)):
+        _ask_about_strays(items, scoring, key, found)
+    _describe(items, scoring, rights, found)
+    return scoring
 
 
 def apply_maps(items: Records, maps: Mapping[str, ScoreMap]) -> NDArray[np.int8]:
@@ -64,27 +99,38 @@ def apply_maps(items: Records, maps: Mapping[str, ScoreMap]) -> NDArray[np.int8]
 
 
 def reverse_items(responses: Responses, items: Collection[str]) -> Responses:
-    """Right becomes wrong and wrong becomes right on these items."""
+    """These items' categories run the other way: right becomes wrong, and highest lowest."""
     names = {name for given in items for name in matching(given, responses.items)}
     chosen = np.array([name in names for name in responses.items])
     note = f"Reversed: {listed((name for name in responses.items if name in names), 30)}."
     options = responses.options
     if not options.empty:
         options = options.assign(is_key=options["is_key"] ^ options["item"].isin(names))
+    tops = (responses.n_categories - 1).astype(np.int8)
+    turned = {n: responses.coding_of(n).turned(len(responses.labels[n]) - 1) for n in sorted(names)}
+    pairs = zip(responses.categories, chosen, strict=False)
     return replace(
         responses,
-        scores=responses.scores ^ (chosen & responses.answered),
+        scores=np.where(chosen & responses.answered, tops - responses.scores, responses.scores),
+        categories=tuple(labels[::-1] if turn else labels for labels, turn in pairs),
+        coding=responses.coding | turned,
         options=options,
         notes=(*responses.notes, note),
         truth=None,  # the true parameters describe the responses as they were
     )
 
 
-def value_counts(items: Records, maps: Mapping[str, ScoreMap]) -> pd.DataFrame:
+def value_counts(items: Records, scoring: Scoring) -> pd.DataFrame:
     """item, value, count, meaning; the meaning is None while it is an open question."""
     meanings: dict[int | None, str] = {score: meaning for meaning, score in SCORES.items()}
+
+    def meaning(name: str, value: str) -> str | None:
+        score = scoring.maps[name].get(value)
+        rated = len(scoring.labels[name]) > 2 and score not in (None, MISSING)
+        return f"score {score}" if rated else meanings.get(score)
+
     rows = [
-        (name, column.spelling(value), column.counts[value], meanings.get(maps[name].get(value)))
+        (name, column.spelling(value), column.counts[value], meaning(name, value))
         for name, column in items.columns.items()
         for value in in_order(value for value, _ in column.counts.most_common(50))
     ]
@@ -92,10 +138,13 @@ def value_counts(items: Records, maps: Mapping[str, ScoreMap]) -> pd.DataFrame:
 
 
 def option_table(
-    items: Records, key: Mapping[str, str], maps: Mapping[str, ScoreMap], scores: NDArray[np.int8]
+    items: Records, key: Mapping[str, str], scoring: Scoring, scores: NDArray[np.int8]
 ) -> pd.DataFrame:
-    """mean_score is the choosers' share correct on the other items that they answered."""
-    right, answered = (scores == 1).sum(axis=1), (scores != MISSING).sum(axis=1)
+    """mean_score is the choosers' share of the points on the other items that they answered."""
+    if not key:
+        return pd.DataFrame()
+    maps, tops = scoring.maps, np.array([len(x) - 1 for x in scoring.labels.values()], np.int8)
+    right, answered = scores.clip(0).sum(axis=1), ((scores != MISSING) * tops).sum(axis=1)
     rows = []
     for at, (name, column) in enumerate(items.columns.items()):
         if name not in key:
@@ -128,11 +177,44 @@ def _stated(items: Records, layout: Layout) -> dict[str, ScoreMap]:
     return stated
 
 
-def _without(column: Column, stated: ScoreMap) -> Column:
-    missing = {value for value, score in stated.items() if score == MISSING}
+def _without(column: Column, stated: ScoreMap, scores: Collection[int] = (MISSING,)) -> Column:
+    missing = {value for value, score in stated.items() if score in scores}
     return (
         replace(column, declared_missing=column.declared_missing | missing) if missing else column
     )
+
+
+def _scales(
+    items: Records,
+    key: Collection[str],
+    stated: Mapping[str, ScoreMap],
+    layout: Layout,
+    found: Findings,
+) -> tuple[dict[str, Scale], bool]:
+    """The items that have ordered categories, and whether it had to be asked if they do."""
+    columns = {n: _without(c, stated[n], SCORES.values()) for n, c in items.columns.items()}
+    scales = {n: s for n, s in stated_scales(columns, layout.scale).items() if n not in key}
+    # To call one of an item's values right is to split its scale in two.
+    free = {
+        name: columns[name]
+        for name, column in items.columns.items()
+        if name not in key and name not in scales
+        if all(stated[name].get(value) != 1 for value in column.answers)
+    }
+    numbered = numbered_scales(free)
+    if unsure := look_like_options(free, numbered):
+        widest = max(numbered.values(), key=lambda scale: len(scale.values))
+        found.ask(
+            f"Columns such as {listed(list(numbered)[:2])} hold {listed(widest.labels)}, which "
+            "behave like the options of multiple-choice items, not like ratings. If they are "
+            "options, give the answer key.",
+            Choice("they are ratings", {"scale": Order(widest.values)}),
+            hint=_KEY_HINT,
+        )
+    scales |= worded_scales(free) | numbered
+    if usual := Counter(scales.values()).most_common(1):
+        scales = {n: usual[0][0] for n in free if not free[n].answers} | scales
+    return scales, unsure
 
 
 def _by_coding(column: Column, coding: Coding | None, stated: ScoreMap) -> ScoreMap:
@@ -187,14 +269,14 @@ def _by_key(column: Column, rights: Collection[str], options: set[str] | None) -
     return scores
 
 
-def _ask_about_scale(
+def _ask_about_raw(
     items: Records,
     unkeyed: list[str],
     maps: dict[str, ScoreMap],
     stated: Mapping[str, ScoreMap],
     found: Findings,
 ) -> bool:
-    """Ratings or raw answers, as opposed to scores with a few odd values among them."""
+    """Answers that need a key or an order, as opposed to scores with a few odd values."""
     unscored = [n for n in unkeyed if items.columns[n].answers.keys() - maps[n].keys()]
     pooled: Counter[str] = Counter()
     spelled: dict[str, str] = {}
@@ -205,44 +287,66 @@ def _ask_about_scale(
                 pooled[value] += n
                 spelled[value] = column.spelling(value)
     values = in_order(pooled)
-    numbers = [int(value) for value in values if is_whole(value)]
-    is_scale = len(numbers) == len(values) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1
     unknown = sum(n for v, n in pooled.items() if all(v not in maps[name] for name in unscored))
     is_raw = 2 * unknown > pooled.total() and not has_zero_one_and_codes(values)
-    if 2 * len(unscored) <= len(unkeyed) or not (is_scale or is_raw):
+    if 2 * len(unscored) <= len(unkeyed) or not is_raw:
         return False
     if values == ["-1", "0", "1"]:  # more often a missing code than a penalty
         return False
     choices = []
-    if is_scale and len(values) <= 7:
+    if 2 < len(values) <= MAX_CATEGORIES and all(map(is_number, values)):
         choices = [
-            Choice(
-                f"{values[cut]} and above is right", {"wrong": values[:cut], "right": values[cut:]}
-            )
-            for cut in range(1, len(values))
+            Choice(f"ratings, in the order {listed(order.texts)}", {"scale": order})
+            for order in dict.fromkeys([Order(_by_size(values)), _filled_in(values)])
         ]
-        choices += [Choice(f"{values[-1]} means no answer", {"missing": values[-1]})] * (
-            len(values) == 3
-        )
     elif len(values) == 2:
         choices = [
             Choice(f"{spelled[right]} is right", {"right": spelled[right], "wrong": spelled[wrong]})
             for right, wrong in (values, values[::-1])
         ]
     found.ask(
-        f"Columns such as {listed(unscored[:2])} hold {listed(map(spelled.get, values))}, and the "
-        "models need right or wrong. If these are the options that persons chose, give the answer "
-        "key. If they are ratings or partial credit, they can only be fitted once split in two.",
+        f"Columns such as {listed(unscored[:2])} hold {listed(map(spelled.get, values))}. If "
+        "these are the options that persons chose, give the answer key. If they are ratings, give "
+        "their order.",
         *choices,
-        hint="Give a key with --key FILE or --key-row N, or name values with --right and --wrong.",
+        hint=f"{_KEY_HINT} Give an order with --scale 'low<middle<high'.",
     )
     for name in unkeyed:  # what looked like 0/1 or 1/2 is only the low end of the scale
         maps[name] = {v: s for v, s in maps[name].items() if s == MISSING or v in stated[name]}
     return True
 
 
-def _ask_about_strays(items: Records, maps: Mapping[str, ScoreMap], found: Findings) -> None:
-    holders = defaultdict(list)
+def _by_size(numbers: Collection[str]) -> tuple[str, ...]:
+    return tuple(sorted(numbers, key=lambda number: float(number.replace(",", "."))))
+
+
+def _filled_in(numbers: Collection[str]) -> Order:
+    """With the whole numbers between these, if few are lacking."""
+    low, *_, high = texts = _by_size(numbers)
+    if all(map(is_whole, texts)) and int(high) - int(low) < min(len(texts) + 2, MAX_CATEGORIES):
+        return Order.between(int(low), int(high))
+    return Order(texts)
+
+
+def _as_category(value: str, holders: list[str], scoring: Scoring) -> list[Choice]:
+    """The choice that adds a number to its items' scales, if it lies near enough to belong."""
+    orders = []
+    for name in holders:
+        known = {v for v, score in scoring.coding[name].scores.items() if score != MISSING}
+        if not (0 < len(known) < MAX_CATEGORIES and all(map(is_number, known | {value}))):
+            return []
+        orders.append(Order(_filled_in(known | {value}).texts, name))
+        if all(map(is_whole, orders[-1].texts)) and ".." not in str(Order(orders[-1].texts)):
+            return []
+    if len(orders) > 3 and 2 * len(orders) > len(scoring.maps):
+        orders = [Order(texts) for texts in dict.fromkeys(order.texts for order in orders)]
+    return [Choice("a category of the scale", {"scale": orders})]
+
+
+def _ask_about_strays(
+    items: Records, scoring: Scoring, keyed: Collection[str], found: Findings
+) -> None:
+    maps, holders = scoring.maps, defaultdict(list)
     for name, column in items.columns.items():
         for value in column.answers:
             if value not in maps[name]:
@@ -252,11 +356,14 @@ def _ask_about_strays(items: Records, maps: Mapping[str, ScoreMap], found: Findi
         text = items.columns[name].spelling(value)
         total = sum(items.columns[holder].counts[value] for holder in holders[value])
         code = Code(text, None if others else name)
-        choices = [
-            Choice("no answer", {"missing": code}),
-            Choice("a wrong answer", {"wrong": code}),
-            Choice("a right answer", {"right": code}),
-        ]
+        choices = [Choice("no answer", {"missing": code})]
+        if any(len(scoring.labels[holder]) > 2 for holder in holders[value]):
+            choices.append(Choice("the lowest score", {"wrong": code}))
+        else:
+            choices.append(Choice("a wrong answer", {"wrong": code}))
+            choices.append(Choice("a right answer", {"right": code}))
+        if not any(holder in keyed for holder in holders[value]):
+            choices += _as_category(value, holders[value], scoring)
         if not others and total > 1 and items.cell_rows is None:
             choices.append(Choice("the column is not an item", {"covariate": name}))
         spread = f" ({counted(total, 'cell')} in {counted(1 + len(others), 'item')})" * (total > 1)
@@ -269,17 +376,17 @@ def _ask_about_strays(items: Records, maps: Mapping[str, ScoreMap], found: Findi
 
 def _describe(
     items: Records,
-    maps: Mapping[str, ScoreMap],
+    scoring: Scoring,
     rights: Mapping[str, Mapping[str, str]],
     found: Findings,
 ) -> None:
     missing: Counter[str] = Counter()
     scored: dict[int, dict[str, str]] = {0: {}, 1: {}}
     for name, column in items.columns.items():
-        for value, score in maps[name].items():
+        for value, score in scoring.maps[name].items():
             if score == MISSING:
                 missing[column.spelling(value)] += column.counts[value]
-            elif name not in rights:
+            elif name not in rights and scoring.labels[name] == RIGHT_WRONG:
                 scored[score].setdefault(value, column.spelling(value))
     if rights:
         found.notes.append(f"Scored by the key: {counted(len(rights), 'item')}.")
@@ -289,9 +396,27 @@ def _describe(
         wrong, right = (listed(in_order(scored[s].values())) or "nothing" for s in (0, 1))
         varies = ", depending on the item" * bool(scored[0].keys() & scored[1].keys())
         found.notes.append(f"Scored as right: {right}; as wrong: {wrong}{varies}.")
+    found.notes.extend(_scale_notes(scoring.labels))
     if missing:
         codes = (
             f"{repr(text) if text else 'blank'} ({counted(n, 'cell')})"
             for text, n in missing.most_common(10)
         )
         found.notes.append(f"Read as no answer: {', '.join(codes)}.")
+
+
+def _scale_notes(labels: Mapping[str, tuple[str, ...]]) -> list[str]:
+    users = defaultdict(list)
+    for name, own in labels.items():
+        if own != RIGHT_WRONG:
+            users[own].append(name)
+    scales = [
+        f"{listed(own[:1])} to {listed(own[-1:])} in {len(own)} categories "
+        f"({listed(names) if len(names) <= 3 else counted(len(names), 'item')})"
+        for own, names in sorted(users.items(), key=lambda pair: -len(pair[1]))
+    ]
+    more = f"; and {len(scales) - 6} more scales" * (len(scales) > 6)
+    notes = [f"Read as ordered, from low to high: {'; '.join(scales[:6])}{more}."] * bool(scales)
+    if len({len(own) for own in users} - {2}) > 1:
+        notes.append("If an item offered higher categories that nobody chose, give its scale.")
+    return notes

@@ -1,41 +1,152 @@
 """Changing one part of a model, without passing the result off as a preset."""
 
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from irt_core.data.responses import Responses
+from irt_core.models.item_priors import ConjugateItems, ItemPrior, LKJItems, SeparateItems
 from irt_core.models.model import Model
-from irt_core.models.presets import PRESETS
+from irt_core.models.presets import NAMED, PRESETS
 from irt_core.models.priors import Prior
+from irt_core.models.response import RESPONSES, ResponseModel
 
 _EDITED = " (edited)"
 LONGEST_NAME = 60
+# With one slope for all items, slopes have no spread and no correlation with anything.
+_IDLE_WITH_COMMON_SLOPE = ("tau_a", "rho", "scale_a")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A field of a response model that is a switch, a choice of words, or a number."""
+
+    value: Any
+    choices: tuple[str, ...] = ()
+    prior: type[Prior] | None = None  # the family under which the number may be estimated instead
+
+
+def settings(response: ResponseModel) -> dict[str, Setting]:
+    found, hints = {}, get_type_hints(type(response))
+    for name in (part.name for part in fields(response) if part.repr):
+        hint, value = hints[name], getattr(response, name)
+        kinds = [kind for kind in get_args(hint) if isinstance(kind, type)]
+        if get_origin(hint) is Literal:
+            found[name] = Setting(value, choices=get_args(hint))
+        elif families := [kind for kind in kinds if issubclass(kind, Prior)]:
+            found[name] = Setting(value, prior=families[0])
+        elif hint in (bool, float):
+            found[name] = Setting(value)
+    return found
 
 
 def editable_priors(model: Model) -> dict[str, Prior]:
-    """The distributions that the item prior is made of."""
-    parts = {part.name: getattr(model.item_prior, part.name) for part in fields(model.item_prior)}
-    return {name: part for name, part in parts.items() if isinstance(part, Prior)}
+    """The distributions that the item prior and the response model are made of, and use."""
+    parts = {
+        part.name: getattr(owner, part.name)
+        for owner in (model.item_prior, model.response)
+        for part in fields(owner)
+    }
+    return _in_use(model, {name: part for name, part in parts.items() if isinstance(part, Prior)})
 
 
 def editable_numbers(model: Model) -> dict[str, tuple[float, tuple[float, float]]]:
     """The item prior's own numbers, such as an inverse-Wishart's, each with its limits."""
     ranges = getattr(model.item_prior, "ranges", {})
-    return {name: (getattr(model.item_prior, name), limits) for name, limits in ranges.items()}
+    return _in_use(
+        model, {name: (getattr(model.item_prior, name), ranges[name]) for name in ranges}
+    )
 
 
-def with_part(model: Model, part: str, value: Prior | float) -> Model:
+def marginal_priors(model: Model) -> dict[str, Prior]:
+    return _in_use(model, model.item_prior.marginals())
+
+
+def with_part(model: Model, part: str, value: object) -> Model:
+    """Change one field of the item prior or of the response model."""
     change: dict[str, Any] = {part: value}
+    if hasattr(model.response, part):
+        return with_response(model, replace(model.response, **change))
     return with_name(replace(model, item_prior=replace(model.item_prior, **change)), model.name)
 
 
 def with_number(model: Model, part: str, number: str, value: float) -> Model:
     """Change one number of one distribution."""
-    return with_part(model, part, replace(getattr(model.item_prior, part), **{number: value}))
+    return with_part(model, part, replace(editable_priors(model)[part], **{number: value}))
+
+
+def with_response(model: Model, response: ResponseModel) -> Model:
+    return _renamed(replace(model, response=response))
+
+
+def with_item_prior(model: Model, item_prior: ItemPrior) -> Model:
+    return _renamed(replace(model, item_prior=item_prior))
 
 
 def with_name(model: Model, name: str) -> Model:
     """A preset's name is kept for exactly that preset; any other model gets "(edited)" after it."""
     name = " ".join(name.split())[:LONGEST_NAME] or Model.name
-    if preset := PRESETS.get(name.lower().removesuffix(_EDITED)):
+    if preset := _named(name):
         name = preset.name if model == preset else preset.name + _EDITED
     return replace(model, name=name)
+
+
+def twin(model: Model) -> Model:
+    """The same response model without pooling if it pools, and with pooling if it does not."""
+    return _renamed(Model(SeparateItems() if model.pooled else LKJItems(), response=model.response))
+
+
+def can_fit(response: ResponseModel, responses: Responses | None) -> bool:
+    return response.rated or not (responses and responses.rated)
+
+
+def suited(model: Model, responses: Responses | None) -> Model:
+    """The model itself if it can fit these responses, or else its priors on one that can."""
+    if responses is None or can_fit(model.response, responses):
+        return model
+    # Items of one length are usually ratings, and those of several lengths partial credit.
+    preset = PRESETS["graded" if len(set(responses.n_categories)) == 1 else "gpcm"]
+    if isinstance(model.item_prior, ConjugateItems):
+        return preset
+    return _renamed(Model(model.item_prior, response=preset.response))
+
+
+def presets_for(responses: Responses | None) -> dict[str, Model]:
+    """Those made for this kind of item."""
+    return {
+        name: model
+        for name, model in PRESETS.items()
+        if responses is None or model.response.rated == responses.rated
+    }
+
+
+def _in_use(model: Model, parts: dict[str, Any]) -> dict[str, Any]:
+    idle = _IDLE_WITH_COMMON_SLOPE * model.response.common_slope
+    return {name: part for name, part in parts.items() if name not in idle}
+
+
+def _named(name: str) -> Model | None:
+    return NAMED.get(name.lower().removesuffix(_EDITED))
+
+
+def _renamed(model: Model) -> Model:
+    """After a change of kind, a ready-made name follows the model. The user's own name stays."""
+    if model.name != Model.name and not _named(model.name):
+        return model
+
+    def likeness(response: ResponseModel) -> tuple[bool, bool, int]:
+        own = vars(model.response)
+        shared = sum(own.get(name) == value for name, value in vars(response).items())
+        return (
+            type(response) is type(model.response),
+            response.title == model.response.title,
+            shared,
+        )
+
+    nearest = max(RESPONSES.values(), key=likeness)
+    kin = [
+        named
+        for named in NAMED.values()
+        if named.response == nearest and type(named.item_prior) is type(model.item_prior)
+    ]
+    same = [named for named in kin if named.item_prior == model.item_prior]
+    return with_name(model, (same or kin)[0].name if kin else Model.name)

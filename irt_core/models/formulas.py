@@ -1,5 +1,6 @@
 """A model written out in LaTeX."""
 
+from irt_core.models.editing import marginal_priors
 from irt_core.models.item_priors import WishartItems
 from irt_core.models.model import Model
 from irt_core.models.priors import InverseGamma, Prior
@@ -12,17 +13,23 @@ _POOLING = (
 
 
 def latex(model: Model) -> str:
-    prior = model.item_prior
+    prior, marginals = model.item_prior, marginal_priors(model)
+    common = model.response.common_slope
     lines = [*model.response.latex, r"\theta_j &\sim \text{Normal}(0, 1)"]
     if not prior.pooled:
-        lines += [_follows(f"{name}_k", part) for name, part in prior.marginals().items()]
+        symbols = {"a": "a" if common else "a_k", "d": "d_k = -a_k b_k"}
+        lines += [_follows(symbols.get(name, f"{name}_k"), p) for name, p in marginals.items()]
+    elif common:
+        lines.append(_follows(r"\log a", marginals.pop("mu_a")))
+        lines.append(r"b_k &\sim \text{Normal}(\mu_b, \tau_b)")
+        lines += [_follows(f"\\{name}", part) for name, part in marginals.items()]
     elif isinstance(prior, WishartItems):
         scale = rf"\text{{diag}}({prior.scale_a:g}, {prior.scale_b:g})"
         lines += [*_POOLING, _follows(r"\mu_a", prior.mu_a), _follows(r"\mu_b", prior.mu_b)]
         lines.append(rf"\Sigma &\sim \text{{inverse-Wishart}}\big({prior.df:g}, {scale}\big)")
     else:
         lines += _POOLING
-        lines += [_follows(f"\\{name}", part) for name, part in prior.marginals().items()]
+        lines += [_follows(f"\\{name}", part) for name, part in marginals.items()]
     return r"\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}"
 
 

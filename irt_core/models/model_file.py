@@ -6,17 +6,19 @@ from typing import Any, Literal
 import pydantic
 
 from irt_core.errors import InputError
+from irt_core.models.editing import with_name
 from irt_core.models.model import Model
-from irt_core.models.presets import PRESETS
+from irt_core.models.presets import NAMED, PRESETS
 
 
 class ModelFile(pydantic.BaseModel, extra="forbid"):
     format_version: Literal[1] = 1
     model: Model
+    formula: str = ""  # for people; reading ignores it
 
 
 def model_to_json(model: Model) -> str:
-    return ModelFile(model=model).model_dump_json(indent=2)
+    return ModelFile(model=model, formula=model.response.formula).model_dump_json(indent=2)
 
 
 def model_from_json(text: str | bytes) -> Model:
@@ -27,14 +29,14 @@ def model_from_json(text: str | bytes) -> Model:
 
 
 def find_model(name: Model | str | Path) -> Model:
-    """A preset by name, or a model file as the dashboard exports it."""
+    """A ready-made model by name, or a model file. Only a preset passes under a preset's name."""
     if isinstance(name, Model):
-        return name
-    if preset := PRESETS.get(str(name).strip().lower()):
-        return preset
+        return with_name(name, name.name)
+    if named := NAMED.get(str(name).strip().lower()):
+        return named
     if not Path(name).is_file():
         raise InputError(f"{str(name)!r} is not a preset ({', '.join(PRESETS)}) or a model file.")
-    return model_from_json(Path(name).read_bytes())
+    return find_model(model_from_json(Path(name).read_bytes()))
 
 
 def first_problem(error: pydantic.ValidationError) -> str:

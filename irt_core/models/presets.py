@@ -1,6 +1,16 @@
 """Ready-made models. The first five are König and Alexandrowicz's specifications."""
 
-from irt_core.models.item_priors import LKJItems, SeparateItems, WishartItems
+from collections.abc import Iterator
+from contextlib import suppress
+
+from irt_core.errors import InputError
+from irt_core.models.item_priors import (
+    ConjugateItems,
+    ItemPrior,
+    LKJItems,
+    SeparateItems,
+    WishartItems,
+)
 from irt_core.models.model import Model
 from irt_core.models.priors import LogNormal
 from irt_core.models.response import RESPONSES
@@ -19,3 +29,22 @@ _ROWS = (
 
 PRESETS = {model.name: model for model, _ in _ROWS}
 DESCRIPTIONS = {model.name: description for model, description in _ROWS}
+
+# Each kind of item prior by its title, with what it adds to a response model's name.
+ITEM_PRIORS: dict[str, tuple[ItemPrior, str]] = {
+    "Partial pooling, LKJ": (LKJItems(), ""),
+    "Partial pooling, inverse-Wishart": (WishartItems(), "-wishart"),
+    "No pooling": (SeparateItems(), "-separate"),
+    "No pooling, conjugate": (ConjugateItems(), "-conjugate"),
+}
+
+
+def _combinations() -> Iterator[Model]:
+    for name, response in RESPONSES.items():
+        for prior, suffix in ITEM_PRIORS.values():
+            with suppress(InputError):  # not every pair is a model
+                yield Model(prior, name + suffix, response)
+
+
+# Every model that has a name of its own, such as gpcm-separate. Presets come first.
+NAMED = PRESETS | {model.name: model for model in _combinations() if model.name not in PRESETS}

@@ -66,11 +66,12 @@ class Simulation:
         abilities = rng.standard_normal(self.n_persons)
         scores = respond(response, items, abilities, rng)
         scores[rng.random(scores.shape, dtype=np.float32) < self.missing] = MISSING
+        kind = f"{self.response}, " * (self.response != Simulation.response)
         return Responses(
             scores,
             items=tuple(f"item{k + 1}" for k in range(self.n_items)),
             persons=tuple(str(j + 1) for j in range(self.n_persons)),
-            name=f"Simulated {self.n_persons} × {self.n_items}, seed {self.seed}",
+            name=f"Simulated {kind}{self.n_persons} × {self.n_items}, seed {self.seed}",
             truth=Truth(items, abilities, asdict(self)),
             categories=(tuple(map(str, range(self.n_categories))),) * self.n_items * response.rated,
         )

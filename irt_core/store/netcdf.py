@@ -31,6 +31,7 @@ def netcdf_bytes(fit: Fit) -> bytes:
     with h5netcdf.File(buffer, "w") as file:
         posterior = file.create_group("posterior")
         posterior.attrs.update(fit.versions, model=model_to_json(fit.model), seed=str(fit.seed))
+        posterior.attrs["formula"] = fit.model.response.formula
         _fill(posterior, fit.draws, sampled | items)
         _fill(file.create_group("sample_stats"), fit.sample_stats, sampled)
         observed = file.create_group("observed_data")

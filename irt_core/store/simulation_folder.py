@@ -5,14 +5,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from irt_core.data.limits import MAX_CATEGORIES
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
 from irt_core.exports import csv_bytes
+from irt_core.models.response import RESPONSES
 from irt_core.store import record
 from irt_core.store.atomic import write_files
 
 _SETTINGS = "simulation.json"
-_CELLS = np.array(["0", "1", "NA"], dtype=object)  # MISSING, being -1, picks the last
+# MISSING, being -1, picks the last.
+_CELLS = np.array([*map(str, range(MAX_CATEGORIES)), "NA"], dtype=object)
 
 
 def save_simulation(responses: Responses, folder: Path) -> None:
@@ -21,8 +24,9 @@ def save_simulation(responses: Responses, folder: Path) -> None:
         raise InputError("These responses were not simulated.")
     rows = (",".join(_CELLS[row]).encode() + b"\r\n" for row in responses.scores)
     persons = {"person": responses.persons, "ability": truth.abilities}
+    settings = truth.settings | {"formula": RESPONSES[str(truth.settings["response"])].formula}
     files = {
-        _SETTINGS: record.json_bytes({"format_version": record.FORMAT_VERSION, **truth.settings}),
+        _SETTINGS: record.json_bytes({"format_version": record.FORMAT_VERSION, **settings}),
         "responses.csv": csv_bytes(pd.DataFrame(columns=responses.items)) + b"".join(rows),
         "true_items.csv": csv_bytes(pd.DataFrame({"item": responses.items, **truth.items})),
         "true_persons.csv": csv_bytes(pd.DataFrame(persons)),

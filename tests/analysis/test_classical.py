@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from irt_core.analysis.classical import alpha, by_total_score, directions, item_statistics, warnings
+from irt_core.analysis.classical import (
+    alpha,
+    by_total_score,
+    category_statistics,
+    directions,
+    item_statistics,
+    warnings,
+)
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.scoring import reverse_items
 from irt_core.simulation import simulate
@@ -63,9 +70,9 @@ def test_items_that_all_none_or_nobody_got_right_are_named():
     statistics = item_statistics(responses)
     assert statistics["item_rest_correlation"].isna().tolist() == [True] * 3 + [False] * 5
     assert [sentence.split(". ")[0] for sentence in warnings(responses)] == [
-        "Everybody answered rightly: 'item1'",
-        "Nobody answered: 'item3'",
-        "Nobody answered rightly: 'item2'",
+        "Everybody got it right: 'item1'",
+        "Nobody answered it: 'item3'",
+        "Nobody got it right: 'item2'",
     ]
     assert 0 < alpha(responses).value < 1
     assert by_total_score(responses).rows["item"].nunique() == 7
@@ -98,6 +105,47 @@ def test_forms_without_common_items_are_judged_apart():
 
 
 def test_sound_data_and_noise_raise_no_alarm():
-    sound = [*map(load_example, EXAMPLES), *(simulate(50, 20, seed=seed) for seed in range(20))]
+    examples = [load_example(key) for key in EXAMPLES if key != "bfi-agreeableness"]
+    sound = [*examples, *(simulate(50, 20, seed=seed) for seed in range(20))]
     noise = replace(simulate(200, 30), scores=np.random.default_rng(1).integers(0, 2, (200, 30)))
     assert not any(map(directions, [*sound, noise]))
+
+
+def test_rated_items_give_the_textbook_statistics():
+    responses = simulate(300, 6, response="gpcm")
+    scores = responses.scores.copy()
+    scores[:, 0] = scores[:, 0] > 1
+    categories = (("0", "1"), *responses.categories[1:])
+    responses = replace(responses, scores=scores, categories=categories)
+    scores, tops = frame(responses), [1, 3, 3, 3, 3, 3]
+    total = scores.sum(axis=1)
+    statistics = item_statistics(responses)
+    np.testing.assert_allclose(statistics["proportion_of_maximum"], scores.mean() / tops)
+    np.testing.assert_allclose(
+        statistics["item_rest_correlation"], [scores[k].corr(total - scores[k]) for k in scores]
+    )
+    assert alpha(responses).value == pytest.approx(6 / 5 * (1 - scores.var().sum() / total.var()))
+    rows = by_total_score(responses).rows
+    np.testing.assert_allclose(
+        rows.pivot(index="score", columns="item", values="proportion_of_maximum"),
+        scores.groupby(total).mean() / tops,
+    )
+    second = category_statistics(responses).query("item == 'item2'")
+    rest = ((total - scores["item2"]) / 13).groupby(scores["item2"])
+    np.testing.assert_allclose(second[["count", "rest_score"]], rest.agg(["size", "mean"]))
+
+
+def test_the_reverse_keyed_item_of_a_real_scale_is_named():
+    responses = load_example("bfi-agreeableness")
+    assert directions(responses).opposed == ("A1",)
+    assert directions(reverse_items(responses, ["A1"])) is None
+
+
+def test_a_code_at_the_end_of_a_scale_is_pointed_out():
+    responses = simulate(800, 10, response="graded")
+    assert warnings(responses) == []
+    scores = responses.scores.copy()
+    scores[::10, 2] = 4
+    categories = tuple(tuple("01234"[: 4 + (k == 2)]) for k in range(10))
+    [warning] = warnings(replace(responses, scores=scores, categories=categories))
+    assert warning.startswith("Out of order: '4' on 'item3'.")

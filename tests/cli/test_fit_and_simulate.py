@@ -98,3 +98,15 @@ def test_the_api_has_all_its_names_and_imports_them_lazily():
     )
     code = "import sys, irt_core; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
+def test_rated_items_are_simulated_and_fitted_with_their_warnings(command, tmp_path):
+    command("simulate --persons 300 --items 6 --response graded --categories 3 --out s")
+    truth = pd.read_csv("s/true_items.csv")
+    assert list(truth) == ["item", "a", "b", "b1", "b2"]
+    assert "score s or more" in json.loads((tmp_path / "s/simulation.json").read_text())["formula"]
+    assert "Use gpcm or graded" in command("fit s/responses.csv --out f --model 3pl").stderr
+    assert "keyed: 'item2'" in command("fit s/responses.csv --out f --reverse item2").stderr
+    assert "Fitted graded" in command("fit s/responses.csv --out f").stdout
+    estimates = pd.read_csv("f/items.csv").query("parameter == 'b2'")
+    assert np.corrcoef(estimates["median"], truth["b2"])[0, 1] > 0.9

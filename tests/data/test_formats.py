@@ -18,11 +18,15 @@ from irt_core.errors import InputError
 
 @pytest.mark.parametrize("key", EXAMPLES)
 def test_an_example_is_its_file_and_has_credit(key):
-    example, read = load_example(key), read_responses(FOLDER / f"{key}.csv")
-    assert example.fingerprint == read.fingerprint
+    example, about = load_example(key), EXAMPLES[key]
+    read = read_responses(FOLDER / f"{about.file or key}.csv")
+    kept = [read.items.index(item) for item in example.items]
+    np.testing.assert_array_equal(example.scores, read.scores[:, kept])
+    assert example.persons == read.persons
+    assert example.n_items == sum(item.startswith(about.prefix) for item in read.items)
     assert list(example.covariates) == list(read.covariates)
     assert EXAMPLES[key].credit in example.notes[0]
-    assert f"`{key}.csv`" in (FOLDER / "NOTICE.md").read_text()
+    assert f"`{about.file or key}.csv`" in (FOLDER / "NOTICE.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -49,12 +53,6 @@ def test_real_files_need_no_options(shared_data, name, covariates):
 def test_other_formats_equal_the_csv(shared_data, suffix):
     responses = read_responses(shared_data / "formats" / f"icar.{suffix}")
     assert responses.fingerprint == load_example("icar").fingerprint
-
-
-@pytest.mark.parametrize("name", ["science", "bfi", "calm-waves", "verbal-aggression-rated"])
-def test_ratings_are_not_read_as_scores(shared_data, name):
-    with pytest.raises(InputError, match="ratings or partial credit"):
-        read_responses(shared_data / f"{name}.csv")
 
 
 @pytest.mark.parametrize(

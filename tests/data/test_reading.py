@@ -177,7 +177,7 @@ def test_ticks_and_blanks_are_asked_about(read, refusal, rows, truth):
 
 def test_a_scale_is_split_only_where_every_value_is_placed(read, refusal):
     text = "q1,q2\n1,2\n2,1\n3,4\n1,1\n2,2\n4,3\n"
-    assert "ratings" in refusal(text)
+    assert read(text).categories == (tuple("1234"),) * 2
     assert "'2'" in refusal(text, right=[3, 4])
     assert read(text, right=[3, 4], wrong=[1, 2]).scores[:, 0].tolist() == [0, 0, 1, 0, 0, 1]
 
