@@ -18,6 +18,7 @@ GROUPS = {
         ("pages/fit.py", "Fit", ":material/play_circle:"),
         ("pages/results.py", "Results", ":material/show_chart:"),
         ("pages/shrinkage.py", "Shrinkage", ":material/compress:"),
+        ("pages/checks.py", "Checks", ":material/fact_check:"),
         ("pages/saved.py", "Saved", ":material/folder_open:"),
     ),
     "Simulation lab": study_pages.PAGES,

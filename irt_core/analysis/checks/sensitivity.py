@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from irt_core.analysis.checks.verdicts import FALSE_ALARMS, Check, counted, named
 from irt_core.analysis.names import noun, title
@@ -48,10 +48,10 @@ def log_priors(fit: Fit) -> dict[str, Vector]:
 
 
 def prior_sensitivity(fit: Fit) -> Check:
-    """table: item, parameter, mean, sd, weaker, stronger, shift, error, prior, flagged.
+    """table: item, parameter, median, and these, with the largest shift first.
 
-    weaker and stronger are posterior means; shift is the larger move, and error its Monte Carlo
-    error, in posterior SDs; prior is the one that pulls hardest. The largest shift is first.
+    weaker and stronger are the new medians. weaker_shift, stronger_shift, shift (the larger) and
+    error (its Monte Carlo error) are in posterior SDs. prior is the one that pulls hardest.
     detail: priors, power, reweighted_to (the rest is extrapolated in log power), pareto_k.
     """
     terms = log_priors(fit)
@@ -60,23 +60,16 @@ def prior_sensitivity(fit: Fit) -> Check:
     frames = []
     for parameter, values in fit.draws.items():
         flat = values.reshape(len(pulls[0]), -1)
-        mean, sd = flat.mean(axis=0), flat.std(axis=0, ddof=1)
         free = np.flatnonzero(np.ptp(flat, axis=0) > 0)
+        of_items = values.shape[2:] == (fit.responses.n_items,)
         if parameter == "a" and fit.model.response.common_slope:
-            free, labels = free[:1], [None]
-        else:
-            of_items = values.shape[2:] == (fit.responses.n_items,)
-            labels = [fit.responses.items[k] if of_items else None for k in free]
-        mean, sd = mean[free], sd[free]
-        z = (flat[:, free] - mean) / sd
-        stretches = np.array_split(np.arange(len(z)), _STRETCHES)
-        parts = np.array([changes[:, rows] @ z[rows] for rows in stretches])
-        shifts, errors = parts.sum(axis=0), parts.std(axis=0, ddof=1) * np.sqrt(_STRETCHES)
-        larger = abs(shifts).argmax(axis=0), np.arange(len(free))
-        columns = {"item": pd.array(labels, dtype="str"), "parameter": parameter, "mean": mean}
-        columns |= {"sd": sd} | dict(zip(POWERS, mean + sd * shifts, strict=True))
-        columns |= {"shift": abs(shifts[larger]), "error": errors[larger]}
-        frames.append(pd.DataFrame(columns | {"prior": pd.Index(terms)[abs(pulls @ z).argmax(0)]}))
+            free, of_items = free[:1], False
+        labels = pd.array([fit.responses.items[k] if of_items else None for k in free], dtype="str")
+        columns, z = _moves(flat[:, free], changes)
+        prior = pd.Index(terms)[abs(pulls @ z).argmax(axis=0)]
+        frames.append(
+            pd.DataFrame({"item": labels, "parameter": parameter, **columns, "prior": prior})
+        )
     table = pd.concat(frames).sort_values("shift", ascending=False, ignore_index=True)
     noise = table["error"] * stdtrit(_STRETCHES - 1, 1 - FALSE_ALARMS / (2 * len(table)))
     table["flagged"] = table["shift"] > noise.clip(lower=NOTABLE)
@@ -107,6 +100,25 @@ def _changes(log_prior: Vector) -> tuple[Vector, pd.DataFrame]:
     return np.array(changes), pd.DataFrame(rows, columns=columns)
 
 
+def _moves(values: Vector, changes: Vector) -> tuple[dict[str, Vector], Vector]:
+    """The table's numbers for (draw, estimate) values, and the values' normal scores.
+
+    A slope's mean can rest on one wild draw, so moves are measured on the normal scores.
+    """
+    n, order = len(values), values.argsort(axis=0)
+    z = np.empty_like(values)
+    np.put_along_axis(z, order, ndtri((np.arange(n)[:, None] + 0.5) / n), axis=0)
+    stretches = np.array_split(np.arange(n), _STRETCHES)
+    parts = np.array([changes[:, rows] @ z[rows] for rows in stretches])
+    shifts, errors = parts.sum(axis=0), parts.std(axis=0, ddof=1) * np.sqrt(_STRETCHES)
+    each = np.arange(values.shape[1])
+    medians = values[order[np.rint(ndtr(shifts) * (n - 1)).astype(int), each], each]
+    larger = abs(shifts).argmax(axis=0), each
+    columns = {"median": np.median(values, axis=0)} | dict(zip(POWERS, medians, strict=True))
+    columns |= {f"{name}_shift": x for name, x in zip(POWERS, shifts, strict=True)}
+    return columns | {"shift": abs(shifts[larger]), "error": errors[larger]}, z
+
+
 def _log_density(prior: Prior, values: Vector) -> Vector:
     # On the log scale, where a power changes a lognormal's width and leaves its centre alone.
     density = prior.density(values) * (values if isinstance(prior, LogNormal) else 1)
@@ -134,7 +146,7 @@ def _verdict(table: pd.DataFrame, outcome: bool | None) -> str:
     names = map(estimate_name, flagged["item"], flagged["parameter"])
     return (
         f"The priors matter for {len(flagged):,} of {counted(len(table), 'estimate')}: "
-        f"{named(names)}. The first is {worst['mean']:.2f} now; it would be about "
+        f"{named(names)}. The first is {worst['median']:.2f} now; it would be about "
         f"{worst['weaker']:.2f} if the priors counted half as much, and {worst['stronger']:.2f} if "
         f"they counted double, mostly through the prior for {_plain(worst['prior'])}."
     )
