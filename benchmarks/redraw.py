@@ -1,10 +1,13 @@
 """Server CPU seconds to redraw each view, with two fits of 200 persons × 100 items on show.
 
+    python -m benchmarks.redraw [RESPONSE MODEL]
+
 Each figure is the first drawing of that view for these fits, in a process that has already drawn
 the same views for other data and so has paid for its imports.
 """
 
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,22 +18,27 @@ from streamlit.testing.v1 import AppTest
 
 from irt_core.data.responses import Responses
 from irt_core.fitting.sampler import fit
+from irt_core.models.editing import twin
+from irt_core.models.model import Model
+from irt_core.models.model_file import find_model
 from irt_core.paths import ROOT
 from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 from irt_core.store.store import Store
 
 
-def measure() -> dict[str, float]:
-    _redraws(simulate(60, 13))
-    return _redraws(simulate(200, 100))
+def measure(response: str = "2pl") -> dict[str, float]:
+    """Rated items have five categories."""
+    model = find_model(response)
+    _redraws(simulate(60, 13, response=response, n_categories=5), model)
+    return _redraws(simulate(200, 100, response=response, n_categories=5), model)
 
 
-def _redraws(responses: Responses) -> dict[str, float]:
+def _redraws(responses: Responses, model: Model) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as home, patch.dict(os.environ, IRT_WORKBENCH_HOME=home):
         store = Store(Path(home))
-        unpooled, _ = (store.save_fit(fit(responses, name)) for name in ("nh2pl1", "oh2pl"))
-        Selection(data_id=store.save_data(responses).id).save(store)
+        unpooled, _ = (store.save_fit(fit(responses, m)) for m in (twin(model), model))
+        Selection(data_id=store.save_data(responses).id, model=model).save(store)
         app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=120).run()
         return {name: _seconds(app) for name in _changes(app, unpooled.id)}
 
@@ -38,10 +46,10 @@ def _redraws(responses: Responses) -> dict[str, float]:
 def _changes(app: AppTest, other_fit: str) -> Iterator[str]:
     """Makes one change to the app's widgets at a time, and names it."""
     app.switch_page("pages/model.py").run()
-    app.number_input("rho-LKJ-shape").set_value(4.0)
+    app.number_input("mu_b-Normal-sd").set_value(4.0)
     yield "Model: edit a prior"
-    app.radio("preset").set_value("sh2pl")
-    yield "Model: change preset"
+    app.selectbox("item-prior").set_value("Partial pooling, inverse-Wishart")
+    yield "Model: change the kind of prior"
     app.switch_page("pages/results.py")
     yield "Results: open"
     app.multiselect[0].set_value([other_fit])
@@ -51,6 +59,8 @@ def _changes(app: AppTest, other_fit: str) -> Iterator[str]:
     yield from _tabs(app, "Results", "view")
     app.switch_page("pages/shrinkage.py")
     yield "Shrinkage: open"
+    app.toggle("intercepts").set_value(True)
+    yield "Shrinkage: show intercepts"
     yield from _tabs(app, "Shrinkage", "shrinkage-view")
 
 
@@ -70,5 +80,5 @@ def _seconds(app: AppTest) -> float:
 
 
 if __name__ == "__main__":
-    for view, seconds in measure().items():
+    for view, seconds in measure(*sys.argv[1:]).items():
         print(f"{seconds:.2f} s  {view}")

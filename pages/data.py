@@ -5,7 +5,8 @@ from typing import get_args
 import streamlit as st
 
 from irt_core.data.examples import EXAMPLES, load_example
-from irt_core.data.limits import MAX_ITEMS, MAX_PERSONS
+from irt_core.data.limits import MAX_CATEGORIES, MAX_ITEMS, MAX_PERSONS
+from irt_core.models.response import RESPONSES
 from irt_core.simulation import Generator, Simulation
 from pages.widgets import data_upload
 from pages.widgets.data_summary import show_summary
@@ -16,9 +17,9 @@ _GENERATORS = {"paper": "The paper's: truncated normal a", "model": "The model's
 
 
 def examples() -> None:
-    for column, (key, example) in zip(
-        st.columns(len(EXAMPLES), border=True), EXAMPLES.items(), strict=True
-    ):
+    cells = [cell for _ in range(0, len(EXAMPLES), 4) for cell in st.columns(4)]
+    for cell, (key, example) in zip(cells, EXAMPLES.items(), strict=False):
+        column = cell.container(border=True, height="stretch")
         if column.button(example.title, key=f"example:{key}", width="stretch"):
             use_responses(load_example(key))
         column.markdown(plain(example.description))
@@ -28,7 +29,7 @@ def examples() -> None:
 def simulation() -> None:
     default = Simulation()
     with st.form("simulation", border=False):
-        cells = [*st.columns(4), *st.columns(4)]
+        cells = [*st.columns(4), *st.columns(4), *st.columns([2, 1, 1])]
         settings = (
             cells[0].number_input("Persons, N", 2, MAX_PERSONS, default.n_persons, 50),
             cells[1].number_input("Items, K", 3, MAX_ITEMS, default.n_items, 5),
@@ -46,6 +47,15 @@ def simulation() -> None:
                 "the one that matches the model.",
             ),
             cells[3].number_input("Seed", 0, 2**31 - 1, default.seed),
+            cells[8].selectbox(
+                "Response model",
+                list(RESPONSES),
+                list(RESPONSES).index(default.response),
+                format_func=lambda name: RESPONSES[name].title,
+            ),
+            cells[9].number_input(
+                "Categories, if items are rated", 2, MAX_CATEGORIES, default.n_categories
+            ),
         )
         if st.form_submit_button("Simulate", key="simulate", type="primary"):
             with refusals():

@@ -3,8 +3,9 @@
 import streamlit as st
 
 from irt_core.analysis.convergence import verdict
+from irt_core.models.editing import presets_for, twin
 from irt_core.models.model import Model
-from irt_core.models.presets import DESCRIPTIONS, PRESETS
+from irt_core.models.presets import DESCRIPTIONS
 from irt_core.store.entries import SavedFit
 from irt_core.store.record import UnreadableError
 from pages.widgets import state
@@ -18,9 +19,13 @@ MOST_SHOWN = 12
 
 def choose_models() -> list[Model]:
     current = state.current_model()
-    choices = [(model, DESCRIPTIONS[name]) for name, model in PRESETS.items()]
-    if current.name not in PRESETS:
-        choices.insert(0, (current, "Your priors, from the Model page"))
+    presets = presets_for(state.current_responses())
+    choices = [(model, DESCRIPTIONS[name]) for name, model in presets.items()]
+    if (other := twin(current)) not in presets.values() and other.name != current.name:
+        kind = "with" if other.pooled else "without"
+        choices.append((other, f"{other.response.title}, {kind} pooling"))
+    if current.name not in presets:
+        choices.insert(0, (current, "Your model, from the Model page"))
     return [
         model
         for model, description in choices

@@ -2,29 +2,30 @@
 
 import streamlit as st
 
-from irt_core.analysis.names import title
+from irt_core.analysis.names import prior_title
 from irt_core.analysis.priors import implied_curves, prior_density
 from irt_core.charts.priors import implied_plot, prior_plot
 from irt_core.charts.style import model_colour
 from irt_core.exports import safe_file_name
-from irt_core.models.editing import editable_numbers, editable_priors
+from irt_core.models.editing import editable_numbers, editable_priors, marginal_priors
 from irt_core.models.formulas import latex
 from irt_core.models.model_file import model_to_json
 from irt_core.models.priors import Prior
+from irt_core.simulation import Simulation
 from pages.widgets import model_editor
 from pages.widgets.display import chart, plain, refusals
 from pages.widgets.state import current_model, current_responses, launch
 
 st.title("Model")
-model = current_model()
+responses, model = current_responses(), current_model()
 colour = model_colour(model)
 
 left, right = st.columns([3, 2], gap="large")
 with left:
-    model_editor.preset_picker(model)
+    model_editor.preset_picker(model, responses)
 with right:
     model_editor.name_input(model)
-    if current_responses() is None:
+    if responses is None:
         if st.button("Choose data to fit", type="primary", width="stretch"):
             st.switch_page("pages/data.py")
     elif st.button("Fit this model", type="primary", width="stretch"):
@@ -43,11 +44,14 @@ with right:
         )
         with st.popover("Load", icon=":material/upload:", width="stretch"):
             model_editor.file_loader()
+with st.container(border=True):
+    model_editor.kind_pickers(model, responses)
 model_editor.show_problem()
 
 
 def draw(parameter: str, prior: Prior) -> None:
-    chart(prior_plot(prior_density(prior), parameter, colour), f"Prior of {parameter}")
+    name = prior_title(model, parameter)
+    chart(prior_plot(prior_density(prior), name, colour), f"Prior of {parameter}")
 
 
 left, right = st.columns([3, 2], gap="large")
@@ -58,7 +62,7 @@ with left:
     for part, prior in parts.items():
         inputs, picture = st.container(border=True).columns(2)
         with inputs:
-            st.markdown(f"**{title(part)}**  \n:gray[{plain(prior)}]")
+            st.markdown(f"**{prior_title(model, part)}**  \n:gray[{plain(prior)}]")
             model_editor.prior_inputs(part, prior)
         with picture:
             draw(part, prior)
@@ -71,7 +75,7 @@ with left:
             for part, (value, limits) in numbers.items():
                 model_editor.number_input(part, value, limits)
         with pictures:
-            for parameter, implied in model.item_prior.marginals().items():
+            for parameter, implied in marginal_priors(model).items():
                 if parameter not in parts:
                     draw(parameter, implied)
 with right.container(key="implied"):
@@ -81,8 +85,9 @@ with right.container(key="implied"):
         " { position: sticky; top: 3.5rem; align-self: flex-start } }</style>"
     )
     st.subheader("Items that they imply")
+    size = int(responses.n_categories.max()) if responses else Simulation.n_categories
     chart(
-        implied_plot(implied_curves(model), colour),
+        implied_plot(implied_curves(model, size), colour, size - 1 if model.response.rated else 1),
         "Items implied by the priors",
         "Each line is an item that these priors find plausible. Cliffs and flat lines mean vague "
         "priors, which leave it to the data; a tight bundle means strong ones.",

@@ -2,24 +2,38 @@
 
 import streamlit as st
 
-from irt_core.analysis.items import parameters
 from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
 from irt_core.charts import shrinkage as charts
 from pages.widgets.display import chart, refusals, table, trust
-from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
-from pages.widgets.state import need_fits
+from pages.widgets.shown import Shown, note_items_on_prior, note_other_model, pick_fit
+from pages.widgets.state import need_fits, need_twin
 
 heading, left, right = st.columns([2, 3, 3], vertical_alignment="bottom")
 heading.title("Shrinkage", anchor=False)
-fits = need_fits("oh2pl", "nh2pl1")
+fits = need_fits(with_twin=True)
+kinds = list(dict.fromkeys(saved.model.response for saved in fits))
+options = st.container(horizontal=True, vertical_alignment="bottom")
+kind = kinds[0]
+if len(kinds) > 1:
+    kind = options.selectbox(
+        "Response model",
+        kinds,
+        format_func=lambda r: r.title + f" · {r.extra_prior}" * bool(r.extra_prior),
+        key=f"shrinkage-response:{fits[0].id}:{len(fits)}",
+        width=380,
+        persist_state="session",
+    )
+fits = [saved for saved in fits if saved.model.response == kind]
+need_twin(fits)
 
 with left:
     unpooled = pick_fit("Without pooling", [f for f in fits if not f.model.pooled], "unpooled")
 with right:
     pooled = pick_fit("With pooling", [f for f in fits if f.model.pooled], "pooled")
 with refusals():
-    shown = Shown([unpooled, pooled])
-    rows = shrinkage(unpooled.fit, pooled.fit)
+    with options:
+        shown = Shown([unpooled, pooled]).in_chosen_form()
+    rows = shrinkage(*shown.fits())
 pair = charts.Pair(*shown.looks)
 summary = shrinkage_summary(rows)
 trust(unpooled)
@@ -33,7 +47,7 @@ note_items_on_prior(shown)
 
 
 def overview() -> None:
-    up, across, *_ = parameters(pooled.fit)
+    up, across, *_ = summary["parameter"]
     chart(
         charts.shrinkage_map(pair, rows, across, up),
         "Shrinkage",
@@ -59,8 +73,9 @@ def widths() -> None:
 
 
 def truth() -> None:
+    note_other_model(shown)
     chart(
-        charts.errors_by_item(pair, rows),
+        charts.errors_by_item(pair, rows.dropna(subset="truth")),
         "Distance from the truth",
         "An arrow that points down is an estimate that pooling brought closer to the true value.",
     )
@@ -68,11 +83,12 @@ def truth() -> None:
 
 def tables() -> None:
     fits = {"unpooled_fit": pair.unpooled.name, "pooled_fit": pair.pooled.name}
+    fits["formula"] = pair.pooled.formula
     table(summary.assign(**fits), "Shrinkage summary")
     table(rows.assign(**fits), "Shrinkage by item")
 
 
-views = {"Overview": overview} if len(summary) > 1 else {}
+views = {"Overview": overview} if not kind.common_slope else {}
 views |= {"Item by item": item_by_item, "Interval widths": widths}
 if "truth" in rows:
     views["Toward the truth?"] = truth

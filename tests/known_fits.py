@@ -7,7 +7,7 @@ import pandas as pd
 
 from irt_core.data.responses import MISSING
 from irt_core.fitting.result import Diagnostics, Fit
-from irt_core.models.presets import PRESETS
+from irt_core.models.model_file import find_model
 from irt_core.simulation import simulate
 
 AWKWARD_NAMES = ("<b>x</b>", "$a$", "![x](y)", "=1+1", "1", "10", "%{x}", "a -> b")
@@ -15,20 +15,17 @@ Z = 1.959964
 
 
 def known_fit(responses, preset="oh2pl", *, sd=0.1, bias=0.0, converged=True):
-    """Each b is Normal(truth + bias, sd); each a is exactly its truth, with an interval as wide."""
-    model, truth, rng = PRESETS[preset], responses.truth, np.random.default_rng(1)
+    """Each b is Normal(truth + bias, sd); the rest are exactly their truth, with HDIs as wide."""
+    model, truth, rng = find_model(preset), responses.truth, np.random.default_rng(1)
     shape = (2, 500, responses.n_items)
-    draws = {
-        "a": np.broadcast_to(truth.items["a"], shape),
-        "b": truth.items["b"] + bias + sd * rng.standard_normal(shape),
-    }
-    centres = {"a": truth.items["a"], "b": truth.items["b"] + bias}
+    draws = {name: np.broadcast_to(x, shape) for name, x in truth.items.items()}
+    draws["b"] = truth.items["b"] + bias + sd * rng.standard_normal(shape)
+    centres = truth.items | {"b": truth.items["b"] + bias}
     items = pd.concat(
-        [_summary(x, sd, item=responses.items, parameter=name) for name, x in centres.items()],
-        ignore_index=True,
-    )
+        [_summary(x, sd, item=responses.items, parameter=name) for name, x in centres.items()]
+    ).dropna(ignore_index=True)
     population = {"mu_a": 0.0, "mu_b": 0.0, "tau_a": 0.5, "tau_b": 1.0, "rho": 0.0}
-    population = population if model.pooled else {}
+    population = {name: population[name] for name in model.item_population()}
     draws |= {name: rng.normal(x, 0.1, shape[:2]) for name, x in population.items()}
     answered = responses.answered.sum(axis=1)
     persons = _summary(truth.abilities, 0.5, person=responses.persons, answered=answered)
@@ -57,6 +54,22 @@ def awkward_responses():
     scores[:, :3] = 1, 0, MISSING
     scores[0] = MISSING
     return replace(responses, scores=scores, items=AWKWARD_NAMES)
+
+
+def uneven_responses(response="graded"):
+    """Items of 2, 3 and then 4 categories, labelled like markup. Nobody chose item3's lowest."""
+    responses = simulate(300, 6, response=response, tau_b=0.5, seed=2)
+    sizes, true = np.array([2, 3, 4, 4, 4, 4]), responses.truth.items
+    scores = np.minimum(responses.scores, sizes - 1)
+    scores[:, 2] = scores[:, 2].clip(1)
+    steps = {f"b{s}": np.where(sizes > s, true[f"b{s}"], np.nan) for s in (1, 2, 3)}
+    items = {"a": true["a"], "b": np.nanmean(list(steps.values()), axis=0)} | steps
+    return replace(
+        responses,
+        scores=scores,
+        categories=tuple(AWKWARD_NAMES[:size] for size in sizes),
+        truth=replace(responses.truth, items=items),
+    )
 
 
 def _summary(centre, sd, **labels):

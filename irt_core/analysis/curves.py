@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from irt_core.analysis.items import median_items
+from irt_core.data.responses import Responses
 from irt_core.errors import InputError
 from irt_core.fitting.result import HDI_PROBABILITY, Fit
 from irt_core.models.priors import Vector
@@ -13,13 +14,37 @@ from irt_core.models.priors import Vector
 ABILITIES = np.linspace(-4, 4, 65)
 _DRAWS = 400
 _ITEMS_AT_ONCE = 10
+# Draws × items × categories for a whole test's curve, where no short formula gives it.
+_BUDGET, _FEWEST_DRAWS = 30_000, 100
 
 Curve = Callable[[Mapping[str, Vector], Vector], Vector]
 
 
 def item_curves(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
-    """item, ability, median, low, high: the chance of a right answer."""
+    """item, ability, median, low, high: the expected score, or the chance of a right answer."""
     return _per_item(fit, items, fit.model.response.expected_score)
+
+
+def category_curves(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
+    """item, score, category, ability, median, low, high: the chance of each category."""
+    chances = fit.model.response.probabilities(_draws_of(fit, items), ABILITIES)
+    rows = by_category(fit.responses, items, ABILITIES, _band(chances))
+    return rows.reset_index(drop=True)
+
+
+def by_category(
+    responses: Responses, items: Sequence[str], ability: Vector, columns: Mapping[str, Vector]
+) -> pd.DataFrame:
+    """(item, score, point) arrays as rows, without the categories that an item lacks."""
+    labels = [responses.labels[item] for item in items]
+    shape = next(iter(columns.values())).shape
+    exists = np.arange(shape[1]) < np.array([len(own) for own in labels])[:, None]
+    item, score = np.nonzero(exists)
+    names = {"item": pd.Index(items)[item], "score": score}
+    rows = pd.DataFrame(names | {"category": [label for own in labels for label in own]})
+    values = {"ability": np.broadcast_to(ability, shape), **columns}
+    rows = rows.loc[rows.index.repeat(shape[2])]
+    return rows.assign(**{name: x[exists].ravel() for name, x in values.items()})
 
 
 def item_information(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
@@ -29,16 +54,12 @@ def item_information(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
 
 def expected_score(fit: Fit) -> pd.DataFrame:
     """The test characteristic curve: ability, median, low, high."""
-    return pd.DataFrame(
-        {"ability": ABILITIES} | _band(_summed(fit, fit.model.response.expected_score))
-    )
+    return _summed(fit, fit.model.response.expected_score)
 
 
 def total_information(fit: Fit) -> pd.DataFrame:
     """The information of the whole test: ability, median, low, high."""
-    return pd.DataFrame(
-        {"ability": ABILITIES} | _band(_summed(fit, fit.model.response.information))
-    )
+    return _summed(fit, fit.model.response.information)
 
 
 def standard_error(total: pd.DataFrame) -> pd.DataFrame:
@@ -56,20 +77,28 @@ def most_informative(fit: Fit, at_most: int) -> pd.DataFrame:
 
 
 def _per_item(fit: Fit, items: Sequence[str], curve: Curve) -> pd.DataFrame:
+    return _long(items, _band(curve(_draws_of(fit, items), ABILITIES)))
+
+
+def _draws_of(fit: Fit, items: Sequence[str]) -> dict[str, Vector]:
     places = pd.Index(fit.responses.items).get_indexer(list(items))
     if (places < 0).any():
         raise InputError(f"No item is named {items[int(places.argmin())]!r}.")
-    draws = {name: values[:, places] for name, values in fit.item_draws(_DRAWS).items()}
-    return _long(items, _band(curve(draws, ABILITIES)))
+    return {name: values[:, places] for name, values in fit.item_draws(_DRAWS).items()}
 
 
-def _summed(fit: Fit, curve: Curve) -> Vector:
-    """(draw, point). Items that nobody answered are no part of the test as it was taken."""
-    draws = fit.item_draws(_DRAWS)
+def _summed(fit: Fit, curve: Curve) -> pd.DataFrame:
+    """Items that nobody answered are no part of the test as it was taken."""
     used = np.flatnonzero(fit.responses.answered.any(axis=0))
+    affordable = _BUDGET // (len(used) * fit.responses.n_categories.max())
+    if fit.model.response.has_sufficient_statistic or affordable >= _DRAWS:
+        draws, abilities = fit.item_draws(_DRAWS), ABILITIES
+    else:  # a sum over many items is smooth
+        draws, abilities = fit.item_draws(max(affordable, _FEWEST_DRAWS)), ABILITIES[::2]
     chunks = np.split(used, range(_ITEMS_AT_ONCE, len(used), _ITEMS_AT_ONCE))
     parts = ({name: values[:, chunk] for name, values in draws.items()} for chunk in chunks)
-    return np.sum([curve(part, ABILITIES).sum(axis=1) for part in parts], axis=0)
+    total = np.sum([curve(part, abilities).sum(axis=1) for part in parts], axis=0)
+    return pd.DataFrame({"ability": abilities} | _band(total))
 
 
 def _band(draws: Vector) -> dict[str, Vector]:

@@ -1,18 +1,26 @@
 """Parameters in plain words."""
 
+import re
+
+from irt_core.models.model import Model
 from irt_core.models.response import RESPONSES
 
-_POPULATION = {
+THRESHOLDS, INTERCEPTS = "thresholds", "intercepts"
+_STEP = re.compile(r"([bd])(\d+)")
+_TITLES = {
     "mu_a": "μa, mean of log discrimination",
     "mu_b": "μb, mean difficulty",
     "tau_a": "τa, SD of log discrimination",
     "tau_b": "τb, SD of difficulty",
     "rho": "ρ, correlation of the two",
+    "gap": "Gap between thresholds, in logits",
 }
 
 
 def noun(parameter: str) -> str:
     """For use inside a sentence: "difficulty"."""
+    if parameter == "d" or family(parameter) == INTERCEPTS != parameter:
+        return f"intercept {parameter[1:]}".strip()
     nouns = (response.noun(parameter) for response in RESPONSES.values())
     return next(filter(None, nouns), parameter)
 
@@ -21,4 +29,19 @@ def title(parameter: str) -> str:
     """For an axis or a heading: "Difficulty (b)"."""
     if noun(parameter) != parameter:
         return f"{noun(parameter).capitalize()} ({parameter})"
-    return _POPULATION.get(parameter, parameter.capitalize())
+    return _TITLES.get(parameter, parameter.capitalize())
+
+
+def prior_title(model: Model, part: str) -> str:
+    common = part == "mu_a" and model.response.common_slope
+    return "Log of the common discrimination" if common else title(part)
+
+
+def step(parameter: str) -> int | None:
+    """The s of a parameter that lies between scores s − 1 and s, such as 2 for b2."""
+    return int(match[2]) if (match := _STEP.fullmatch(parameter)) else None
+
+
+def family(parameter: str) -> str:
+    """What shares a panel: all thresholds do, and any other parameter has its own."""
+    return {"b": THRESHOLDS, "d": INTERCEPTS}[parameter[0]] if step(parameter) else parameter

@@ -1,9 +1,9 @@
-"""Observed proportions correct by ability, to set beside the fitted curves.
+"""Observed proportions by ability, to set beside the fitted curves.
 
 Grouping persons by their point scores would make a correct curve look too flat: the scores are
 shrunken, and each includes the answer being plotted. Spreading every person over the ability scale
-by their posterior has neither fault: under a correct model the expected number right at an ability
-is the expected number of persons there times the curve.
+by their posterior has neither fault: under a correct model the expected number who give an answer
+at an ability is the expected number of persons there times that answer's curve.
 """
 
 from collections.abc import Mapping
@@ -11,8 +11,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from irt_core.analysis.curves import by_category
 from irt_core.analysis.items import median_items
 from irt_core.data.responses import Responses
+from irt_core.fitting.quadrature import indicators
 from irt_core.fitting.result import Fit
 from irt_core.models.priors import Vector
 from irt_core.models.response import ResponseModel
@@ -25,37 +27,37 @@ _CELLS_AT_ONCE = 1_000_000
 
 
 def observed_proportions(fit: Fit) -> pd.DataFrame:
-    """item, ability, persons (an expected count), proportion."""
+    """item, score, category, ability, persons (an expected count), and the proportion of them."""
     return proportions_given(fit.responses, fit.model.response, median_items(fit))
+
+
+def mean_scores(proportions: pd.DataFrame) -> pd.DataFrame:
+    """item, ability, persons, mean_score: for a right/wrong item, the proportion correct."""
+    points = proportions.assign(mean_score=proportions["score"] * proportions["proportion"])
+    groups = points.groupby(["item", "ability", "persons"], sort=False, as_index=False)
+    return groups[["mean_score"]].sum()
 
 
 def proportions_given(
     responses: Responses, response: ResponseModel, items: Mapping[str, Vector]
 ) -> pd.DataFrame:
-    chance = response.expected_score(items, _GRID).clip(1e-12, 1 - 1e-12)
-    log_right, log_wrong = np.log(chance), np.log1p(-chance)
-    n_right, n_wrong, ability = np.zeros((3, responses.n_items, _GROUPS))
-    step = _CELLS_AT_ONCE // max(responses.n_items, len(_GRID))
+    tables = response.log_probabilities(items, _GRID).clip(-30)
+    flat = tables.reshape(-1, len(_GRID))
+    sums = np.zeros((2, len(flat), _GROUPS))
+    step = _CELLS_AT_ONCE // max(flat.shape)
     for start in range(0, responses.n_persons, step):
-        scores = responses.scores[start : start + step]
-        right, wrong = (scores == 1).astype(float), (scores == 0).astype(float)
-        log_weight = right @ log_right + wrong @ log_wrong - _GRID**2 / 2
+        chosen = indicators(responses.scores[start : start + step], tables.shape[1])
+        log_weight = chosen @ flat - _GRID**2 / 2
         weight = np.exp((log_weight - log_weight.max(axis=1, keepdims=True)).clip(-60))
         weight /= weight.sum(axis=1, keepdims=True)
-        in_group = _grouped(weight)
-        n_right += right.T @ in_group
-        n_wrong += wrong.T @ in_group
-        ability += (right + wrong).T @ _grouped(weight * _GRID)
-    persons = n_right + n_wrong
-    kept = persons >= _FEWEST_PERSONS
-    return pd.DataFrame(
-        {
-            "item": pd.Index(responses.items)[np.nonzero(kept)[0]],
-            "ability": ability[kept] / persons[kept],
-            "persons": persons[kept],
-            "proportion": n_right[kept] / persons[kept],
-        }
-    )
+        sums += chosen.T @ _grouped(weight), chosen.T @ _grouped(weight * _GRID)
+    counts, abilities = sums.reshape(2, *tables.shape[:2], _GROUPS)
+    persons = np.broadcast_to(counts.sum(axis=1, keepdims=True), counts.shape)
+    divisor = np.maximum(persons, _FEWEST_PERSONS)
+    ability = abilities.sum(axis=1, keepdims=True) / divisor
+    columns = {"persons": persons, "proportion": counts / divisor}
+    rows = by_category(responses, responses.items, ability, columns)
+    return rows[rows["persons"] >= _FEWEST_PERSONS].reset_index(drop=True)
 
 
 def _grouped(on_grid: Vector) -> Vector:

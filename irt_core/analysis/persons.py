@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from irt_core.analysis.items import item_estimates
-from irt_core.analysis.names import noun
+from irt_core.analysis.names import THRESHOLDS, family
 from irt_core.fitting.result import Fit
 
 _WRIGHT_ROWS = 26
@@ -43,13 +43,19 @@ def evenly_spaced(size: int, at_most: int) -> np.ndarray:
 
 
 def wright_map(fit: Fit) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Persons counted by level (level, persons), and the difficulties with their level and slot."""
+    """Persons counted by level (level, persons), and the items' level and slot.
+
+    Rated items appear once for each threshold, and others at their difficulty.
+    """
     scores = scored(fit)["mean"].to_numpy()
     items = item_estimates(fit)
-    items = items[items["parameter"].map(noun) == "difficulty"].sort_values("median")
+    shown = THRESHOLDS if fit.responses.rated else "b"
+    items = items[items["parameter"].map(family) == shown].sort_values("median")
     edges = np.histogram_bin_edges(np.concatenate([scores, items["median"]]), _WRIGHT_ROWS)
     levels = (edges[:-1] + edges[1:]) / 2
     items = items.assign(level=levels[np.digitize(items["median"], edges[1:-1])])
     items = items.assign(slot=items.groupby("level").cumcount())
     persons = pd.DataFrame({"level": levels, "persons": np.histogram(scores, edges)[0]})
-    return persons, items[["item", "parameter", "median", "rests_on_prior", "level", "slot"]]
+    return persons, items.filter(
+        ["item", "parameter", "between", "median", "rests_on_prior", "level", "slot"]
+    )

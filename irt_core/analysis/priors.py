@@ -26,18 +26,20 @@ def prior_density(prior: Prior) -> pd.DataFrame:
     return pd.DataFrame({"value": values, "density": density, "central": central})
 
 
-def implied_curves(model: Model, n_items: int = 40) -> pd.DataFrame:
-    """item, ability, probability, for items drawn from the prior, each from its own population.
+def implied_curves(model: Model, n_categories: int = 4, n_items: int = 40) -> pd.DataFrame:
+    """item, ability, expected_score, for items drawn from the prior, each from its own population.
 
     The seed is fixed, so that the same items move as a prior is edited.
     """
-    rng, response = np.random.default_rng(2), model.response
+    rng, response, prior = np.random.default_rng(2), model.response, model.item_prior
     with np.errstate(all="ignore"):
-        items = sample_items(model.item_prior, n_items, 1, rng)
-        extras = np.zeros((n_items, *response.extra_slots(np.array([2])).shape))
+        items = sample_items(prior, n_items, 1, rng)
+        if response.common_slope and prior.pooled:
+            items["a"] = np.exp(items["mu_a"].clip(-20, 20))[:, None]
+        extras = np.zeros((n_items, *response.extra_slots(np.array([n_categories])).shape))
         if response.extra_prior:
             extras = response.extra_prior.sample(extras.shape, rng)
         parameters = response.parameters(items["a"], items["b"], extras)
         curves = response.expected_score(parameters, _ABILITIES)
     index = pd.MultiIndex.from_product([range(n_items), _ABILITIES], names=["item", "ability"])
-    return pd.DataFrame({"probability": curves.ravel()}, index).reset_index()
+    return pd.DataFrame({"expected_score": curves.ravel()}, index).reset_index()

@@ -4,6 +4,7 @@ import pandas as pd
 
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit
+from irt_core.models.response import RESPONSES
 
 ABILITY = "ability"
 
@@ -17,11 +18,10 @@ def against_truth(fit: Fit) -> pd.DataFrame:
     truth = fit.responses.truth
     if truth is None:
         raise InputError("Only simulated data have a known truth.")
-    parts = [
-        rows.assign(name=rows["item"], estimate=rows["median"], truth=truth.items[str(parameter)])
-        for parameter, rows in fit.items.groupby("parameter", sort=False)
-        if parameter in truth.items
-    ]
+    true = pd.DataFrame(truth.items, pd.Index(fit.responses.items, name="item"))
+    known = true.melt(var_name="parameter", value_name="truth", ignore_index=False).dropna()
+    items = fit.items.merge(known.reset_index())
+    parts = [items.rename(columns={"item": "name", "median": "estimate"})]
     if len(persons := fit.persons):
         persons = persons.rename(columns={"person": "name", "mean": "estimate"})
         parts.append(persons.assign(parameter=ABILITY, truth=truth.abilities).query("answered > 0"))
@@ -45,3 +45,15 @@ def recovery(fit: Fit) -> pd.DataFrame:
         coverage=("covered", "mean"),
     )
     return summary.assign(rmse=summary["rmse"] ** 0.5).reset_index()
+
+
+def other_model(fit: Fit) -> str | None:
+    """A caution, if the responses were simulated under another response model than the fit's."""
+    truth = fit.responses.truth
+    true = RESPONSES.get(str(truth.settings.get("response"))) if truth else None
+    if true is None or true.title == fit.model.response.title:
+        return None
+    return (
+        f"The data were simulated under one model ({true.title}) and fitted under another "
+        f"({fit.model.response.title}), so parameters of the same name need not agree."
+    )

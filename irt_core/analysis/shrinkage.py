@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from irt_core.analysis.items import item_estimates
-from irt_core.analysis.names import noun
+from irt_core.analysis.names import family, noun
 from irt_core.analysis.recovery import against_truth
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit
@@ -26,11 +26,15 @@ def shrinkage(unpooled: Fit, pooled: Fit) -> pd.DataFrame:
         raise InputError(
             "Shrinkage compares a fit without pooling to a fit with it, in that order."
         )
+    if unpooled.model.response != pooled.model.response:
+        raise InputError("These two fits differ in their response model, not only in pooling.")
     rows = _side(unpooled, "unpooled").merge(_side(pooled, "pooled"))
+    if pooled.model.response.common_slope:  # one number for the whole test, which nothing pools
+        rows = rows[rows["parameter"] != "a"].reset_index(drop=True)
     rows["shift"] = rows["pooled"] - rows["unpooled"]
     rows["narrowing"] = 1 - rows["pooled_width"] / rows["unpooled_width"]
-    first = ["item", "parameter", "unpooled", "pooled", "shift", "unpooled_width", "pooled_width"]
-    first.append("narrowing")
+    first = [*rows.filter(["item", "parameter", "between"]), "unpooled", "pooled", "shift"]
+    first += ["unpooled_width", "pooled_width", "narrowing"]
     if "pooled_error" in rows and "unpooled_error" in rows:
         rows["closer"] = rows["pooled_error"] < rows["unpooled_error"]
         first += ["truth", "closer", "unpooled_error", "pooled_error"]
@@ -40,20 +44,21 @@ def shrinkage(unpooled: Fit, pooled: Fit) -> pd.DataFrame:
 
 def _side(fit: Fit, side: str) -> pd.DataFrame:
     rows = item_estimates(fit).rename(columns={"median": side, "hdi_width": f"{side}_width"})
-    rows = rows[["item", "parameter", "rests_on_prior", side, f"{side}_width"]]
+    rows = rows.filter(["item", "parameter", "between", "rests_on_prior", side, f"{side}_width"])
     if fit.responses.truth is None:
         return rows
     known = against_truth(fit).rename(columns={"name": "item", "covered": f"{side}_covered"})
     known[f"{side}_error"] = known["error"].abs()
-    return rows.merge(known[["item", "parameter", "truth", f"{side}_error", f"{side}_covered"]])
+    columns = ["item", "parameter", "truth", f"{side}_error", f"{side}_covered"]
+    return rows.merge(known[columns], how="left")
 
 
 def shrinkage_summary(rows: pd.DataFrame) -> pd.DataFrame:
-    """One row per parameter of `shrinkage`'s frame. The narrowing is that of the median item."""
+    """One row per parameter, with all thresholds as one. The narrowing is the median item's."""
     return pd.DataFrame(
         [
             {"parameter": parameter} | _summary(items)
-            for parameter, items in rows.groupby("parameter", sort=False)
+            for parameter, items in rows.groupby(rows["parameter"].map(family), sort=False)
         ]
     )
 
@@ -66,7 +71,7 @@ def _summary(items: pd.DataFrame) -> dict[str, float]:
         "narrowing": items["narrowing"].median(),
     }
     found |= {f"{side}_spread": items[side].std() for side in sides}
-    if "truth" in items:
+    if "truth" in items and items["truth"].notna().all():
         found["closer"] = int(items["closer"].sum())
         found |= {f"{side}_rmse": np.sqrt((items[f"{side}_error"] ** 2).mean()) for side in sides}
         found |= {f"{side}_coverage": items[f"{side}_covered"].mean() for side in sides}
@@ -84,13 +89,13 @@ def _sentences(row: pd.Series) -> list[str]:
     sentences = [
         f"{noun(row['parameter']).capitalize()}: margins of error are "
         f"{width or 'about as wide'} with pooling",
-        f"That is for the typical item; {row['narrower']} of {row['items']} narrowed.",
+        f"That is for the typical one; {row['narrower']} of {row['items']} narrowed.",
         f"Estimates are {spread or 'about as'} spread out.",
     ]
-    if "closer" in row:
+    if pd.notna(row.get("closer")):
         error = _change(row["unpooled_rmse"], row["pooled_rmse"], "smaller", "larger")
         sentences.append(
-            f"{row['closer']} of {row['items']} ended closer to the truth, "
+            f"{row['closer']:.0f} of {row['items']} ended closer to the truth, "
             f"and the overall error is {error or 'much the same'}."
         )
     return sentences

@@ -1,43 +1,119 @@
 """Item and test curves over ability."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from irt_core.charts.marks import Series, band, entry, item_label, small
-from irt_core.charts.style import GREY, Look, Trace, axis, faded, figure, label, panel, panels
+from irt_core.charts.style import (
+    GREY,
+    Look,
+    Trace,
+    axis,
+    category_look,
+    faded,
+    figure,
+    label,
+    panel,
+    panels,
+)
 
 _ABILITY = {"range": [-4, 4], "dtick": 2}
-_CHANCE = {"range": [-0.04, 1.04], "tickformat": ".0%"}
 _COLUMNS = 4
 
+Labels = Mapping[str, tuple[str, ...]]
 
-def item_curve(curves: Series, observed: pd.DataFrame) -> go.Figure:
-    """One item's curve under each fit, with its observed proportions."""
+
+def score_title(top: int) -> str:
+    return "Chance of a right answer" if top == 1 else "Expected score"
+
+
+def score_axis(top: int, **settings: object) -> dict[str, object]:
+    """For an item whose highest score is `top`; at 1 that is a chance."""
+    return {"range": [-0.04 * top, 1.04 * top], "tickformat": ".0%" if top == 1 else ""} | settings
+
+
+def item_curve(curves: Series, observed: pd.DataFrame, top: int) -> go.Figure:
+    """One item's expected score under each fit, with its observed mean scores."""
     traces = [trace for look, curve in curves.items() for trace in band(look, curve)]
-    traces.append(_observed(observed, largest=16))
-    return figure(traces, "Ability", "Chance of a right answer", xaxis=_ABILITY, yaxis=_CHANCE)
+    traces.append(_observed(observed, "mean_score", largest=16))
+    return figure(traces, "Ability", score_title(top), xaxis=_ABILITY, yaxis=score_axis(top))
 
 
-def item_grid(curves: Series, observed: pd.DataFrame, on_prior: Collection[str]) -> go.Figure:
+def item_grid(
+    curves: Series, observed: pd.DataFrame, labels: Labels, on_prior: Collection[str]
+) -> go.Figure:
     """Small multiples of `item_curve`, one for each item in the frames."""
     items = list(next(iter(curves.values()))["item"].unique())
     observed = observed[observed["item"].isin(items)]
     by_item = {look: dict(list(frame.groupby("item"))) for look, frame in curves.items()}
-    traces, x, y = [], [], []
+    traces = []
     for place, item in enumerate(items):
         drawn = [t for look in curves for t in band(look, by_item[look][item], place == 0)]
-        dots = _observed(observed[observed["item"] == item], largest=10)
+        dots = _observed(observed[observed["item"] == item], "mean_score", largest=10)
         traces += [t | panel(place) for t in (*drawn, dots | {"showlegend": place == 0})]
+    tops = [len(labels[item]) - 1 for item in items]
+    name = "Chance right" if max(tops) == 1 else "Expected score"
+    return figure(traces, **_grid(items, on_prior, name, tops))
+
+
+def category_curve(
+    fit: Look, curves: pd.DataFrame, observed: pd.DataFrame, labels: tuple[str, ...]
+) -> go.Figure:
+    """The chance of each of one item's categories, with its band and observed proportions."""
+    looks = _category_looks(labels, labels)
+    traces = [t for s, look in enumerate(looks) for t in band(look, curves[curves["score"] == s])]
+    traces.append(_observed_categories(observed, looks, largest=12))
+    figured = figure(traces, "Ability", "Chance of choosing", xaxis=_ABILITY, yaxis=score_axis(1))
+    return figured.update_layout(legend_title_text=fit.legend)
+
+
+def category_grid(
+    fit: Look,
+    curves: pd.DataFrame,
+    observed: pd.DataFrame,
+    labels: Labels,
+    on_prior: Collection[str],
+) -> go.Figure:
+    """Small multiples of `category_curve`, without the bands."""
+    items = list(curves["item"].unique())
+    observed = observed[observed["item"].isin(items)]
+    longest = max((labels[item] for item in items), key=len)
+    traces, listed = [], set[Look]()
+    for place, item in enumerate(items):
+        looks, rows = _category_looks(labels[item], longest), curves[curves["item"] == item]
+        x, y = (small(rows[name]).reshape(len(looks), -1) for name in ("ability", "median"))
+        for score, look in enumerate(looks):
+            line = {"color": look.colour, "dash": look.dash, "width": 2}
+            trace = {"x": x[score], "y": y[score], "mode": "lines", "line": line}
+            traces.append(trace | entry(look, look not in listed) | panel(place))
+            listed.add(look)
+        dots = _observed_categories(observed[observed["item"] == item], looks, largest=7)
+        traces.append(dots | panel(place))
+    layout = _grid(items, on_prior, "Chance", [1] * len(items))
+    layout["legend"]["title"] = {"text": fit.legend}
+    return figure(traces, **layout)
+
+
+def _grid(items: Sequence[str], on_prior: Collection[str], name: str, tops: list[int]) -> Trace:
+    x, y = [], []
+    for place, top in enumerate(tops):
         lowest, first = place + _COLUMNS >= len(items), place % _COLUMNS == 0
+        ticks = {"dtick": 0.5 if top == 1 else -(-top // 5)}
         x.append(axis("Ability" if lowest else None, **_ABILITY))
-        y.append(
-            axis("Chance right" if first else None, **_CHANCE, dtick=0.5, showticklabels=first)
-        )
+        numbered = first or len(set(tops)) > 1
+        y.append(axis(name if first else None, **score_axis(top, **ticks), showticklabels=numbered))
     titles = [item_label(item, item in on_prior, 26) for item in items]
-    return figure(traces, **panels(titles, x, y, columns=_COLUMNS, row_height=115, row_gap=54))
+    gap = 0.03 if len(set(tops)) == 1 else 0.05
+    return panels(titles, x, y, columns=_COLUMNS, row_height=115, row_gap=54, column_gap=gap)
+
+
+def _category_looks(labels: tuple[str, ...], longest: tuple[str, ...]) -> list[Look]:
+    """A label keeps its colour from item to item, also on one that is reversed."""
+    order = longest if set(labels) <= set(longest) else labels
+    return [category_look(name, order.index(name)) for name in labels]
 
 
 def ability_curve(curves: Series, y: str, top: float | None = None) -> go.Figure:
@@ -71,16 +147,29 @@ def information_by_item(look: Look, curves: pd.DataFrame) -> go.Figure:
     return figure(traces, "Ability", "Item information", xaxis=_ABILITY, yaxis=yaxis)
 
 
-def _observed(rows: pd.DataFrame, largest: int) -> Trace:
+def _observed(rows: pd.DataFrame, column: str, largest: int) -> Trace:
     persons = small(rows["persons"])
-    size = 3.5 + (largest - 3.5) * np.sqrt(persons / persons.max(initial=1))
+    size = largest * (0.35 + 0.65 * np.sqrt(persons / persons.max(initial=1)))
     return {
         "x": small(rows["ability"]),
-        "y": small(rows["proportion"]),
+        "y": small(rows[column]),
         "customdata": persons,
         "mode": "markers",
         "marker": {"color": GREY, "size": size, "opacity": 0.9, "line": {"width": 0}},
         "name": "Observed",
         "legendgroup": "Observed",
-        "hovertemplate": "%{y:.0%} right, of about %{customdata:,.0f} persons",
+        "hovertemplate": "%{y:.2f}, among about %{customdata:,.0f} persons",
     }
+
+
+def _observed_categories(rows: pd.DataFrame, looks: list[Look], largest: int) -> Trace:
+    """One trace for all categories, each in its curve's colour: a trace is slow to build."""
+    dots = _observed(rows, "proportion", largest) | {"showlegend": False}
+    scale = [[score / (len(looks) - 1), look.colour] for score, look in enumerate(looks)]
+    colours = {
+        "color": small(rows["score"]),
+        "colorscale": scale,
+        "cmin": 0,
+        "cmax": len(looks) - 1,
+    }
+    return dots | {"marker": dots["marker"] | colours}

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
-from irt_core.analysis.names import title
+from irt_core.analysis.names import family, step, title
 from irt_core.analysis.persons import evenly_spaced
 from irt_core.charts.marks import (
     HDI,
     Series,
+    by_family,
     entry,
     intervals,
     item_labels,
@@ -27,14 +27,18 @@ def forest(estimates: Series, items: Sequence[str]) -> go.Figure:
     """The given items from top to bottom, with a panel for each parameter."""
     names = _parameters(estimates)
     rows = {item: row for row, item in enumerate(items)}
+    steps = max(step(name) or 1 for f in estimates.values() for name in f["parameter"].unique())
     traces = []
     for number, (look, frame) in enumerate(estimates.items()):
         offset = 0.7 * (number - (len(estimates) - 1) / 2) / len(estimates)
         shown = frame[frame["item"].isin(items)]
-        for place, (name, part) in enumerate(shown.groupby("parameter", sort=False)):
+        for place, (name, part) in enumerate(by_family(shown).items()):
             y, ends = part["item"].map(rows) + offset, part[["hdi_low", "hdi_high"]].to_numpy()
+            if step(part["parameter"].iloc[0]):  # a staircase, so that intervals do not overlap
+                stair = (part["parameter"].map(step) - (steps + 1) / 2) / steps
+                y += 0.7 * stair / len(estimates)
             hover = {
-                "text": item_labels(part),
+                "text": item_labels(part, 80),
                 "customdata": small(ends),
                 "hovertemplate": "%{text}: %{x:.2f} (%{customdata[0]:.2f} to %{customdata[1]:.2f})",
             }
@@ -51,7 +55,7 @@ def forest(estimates: Series, items: Sequence[str]) -> go.Figure:
     }
     x = [axis(f"{title(name)}: median and {HDI}", showgrid=True) for name in names]
     y = [axis(None if n else "Item", **ticks, showticklabels=not n) for n in range(len(names))]
-    height = max(len(items) * (12 + 7 * len(estimates)), 120)
+    height = max(len(items) * (12 + (4 + 3 * steps) * len(estimates)), 120)
     layout = panels([title(name) for name in names], x, y, columns=len(names), row_height=height)
     return figure(traces, **layout, showlegend=True)
 
@@ -61,7 +65,7 @@ def widths_by_model(estimates: Series) -> go.Figure:
     names = _parameters(estimates)
     traces = []
     for row, (look, frame) in enumerate(estimates.items()):
-        for place, (name, part) in enumerate(frame.groupby("parameter", sort=False)):
+        for place, (name, part) in enumerate(by_family(frame).items()):
             few = len(part) * len(estimates) <= _MOST_POINTS
             box = {
                 "type": "box",
@@ -100,7 +104,9 @@ def truth_plot(compared: Series) -> go.Figure:
     for place, name in enumerate(names):
         drawn, limits = [], []
         for look, frame in compared.items():
-            part = frame[frame["parameter"] == name]
+            part = frame[frame["parameter"].map(family) == name]
+            if part.empty:
+                continue
             part = part.iloc[evenly_spaced(len(part), _MOST_POINTS // len(compared))]
             truth, many = part["truth"], len(part) > 60
             hover = {
@@ -128,4 +134,5 @@ def truth_plot(compared: Series) -> go.Figure:
 
 
 def _parameters(series: Series) -> list[str]:
-    return list(pd.concat([frame["parameter"] for frame in series.values()]).unique())
+    names = (name for frame in series.values() for name in frame["parameter"].unique())
+    return list(dict.fromkeys(map(family, names)))

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from irt_core.analysis.names import family
 from irt_core.charts.style import GREY, Look, Trace, faded, label
 from irt_core.fitting.result import HDI_PROBABILITY
 
@@ -32,8 +33,18 @@ def item_label(item: str, on_prior: object = False, at_most: int = 40) -> str:
 
 
 def item_labels(rows: pd.DataFrame, at_most: int = 40) -> list[str]:
-    pairs = zip(rows["item"], rows["rests_on_prior"], strict=True)
-    return [item_label(item, reason, at_most) for item, reason in pairs]
+    """A threshold is named by its item and the categories on each side of it."""
+    between = rows["between"] if "between" in rows else [""] * len(rows)
+    return [
+        item_label(f"{item}: {sides}" if sides else item, reason, at_most)
+        for item, sides, reason in zip(rows["item"], between, rows["rests_on_prior"], strict=True)
+    ]
+
+
+def by_family(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The rows for each panel: one per parameter, but one for all thresholds."""
+    groups = rows.groupby(rows["parameter"].map(family), sort=False)
+    return {str(name): part for name, part in groups}
 
 
 def band(look: Look, curve: pd.DataFrame, listed: bool = True) -> list[Trace]:

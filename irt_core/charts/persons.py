@@ -45,7 +45,7 @@ def wright_plot(look: Look, persons: pd.DataFrame, items: pd.DataFrame) -> go.Fi
     dots = points(look, items["slot"], items["level"], size=9 if slots < 40 else 5) | {
         "hovertext": item_labels(items),
         "customdata": small(items["median"]),
-        "hovertemplate": "%{hovertext}: difficulty %{customdata:.2f}",
+        "hovertemplate": "%{hovertext}: %{customdata:.2f}",
     }
     if slots <= _MOST_NAMED:
         slots = max(slots, 4)
@@ -56,7 +56,9 @@ def wright_plot(look: Look, persons: pd.DataFrame, items: pd.DataFrame) -> go.Fi
     x = [
         axis("Number of persons", autorange="reversed"),
         axis(
-            "Items of about the same difficulty", range=[-0.03 * slots, slots], showticklabels=False
+            f"{'Thresholds' if 'between' in items else 'Items'} of about the same difficulty",
+            range=[-0.03 * slots, slots],
+            showticklabels=False,
         ),
     ]
     y = [

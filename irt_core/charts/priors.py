@@ -5,13 +5,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from irt_core.analysis.names import title
+from irt_core.charts.curves import score_axis, score_title
 from irt_core.charts.marks import Series, entry, small
 from irt_core.charts.style import GREY, Trace, axis, faded, figure, panel, panels
 
 _COLUMNS = 3
 
 
-def prior_plot(density: pd.DataFrame, parameter: str, colour: str) -> go.Figure:
+def prior_plot(density: pd.DataFrame, name: str, colour: str) -> go.Figure:
     central = density[density["central"]]
     traces = [
         _curve(central, "density", color=colour, width=0) | _fill(colour, 0.35),
@@ -19,7 +20,7 @@ def prior_plot(density: pd.DataFrame, parameter: str, colour: str) -> go.Figure:
     ]
     return figure(
         traces,
-        title(parameter),
+        name,
         "Density",
         yaxis={"rangemode": "tozero", "showticklabels": False, "showgrid": False},
         height=155,
@@ -28,8 +29,9 @@ def prior_plot(density: pd.DataFrame, parameter: str, colour: str) -> go.Figure:
     )
 
 
-def implied_plot(curves: pd.DataFrame, colour: str) -> go.Figure:
-    wide = curves.pivot(index="item", columns="ability", values="probability")
+def implied_plot(curves: pd.DataFrame, colour: str, top: int = 1) -> go.Figure:
+    """`top` is the items' highest score."""
+    wide = curves.pivot(index="item", columns="ability", values="expected_score")
     wide[np.nan] = np.nan  # a gap after each item lets one trace hold them all
     lines = {
         "x": small(np.tile(wide.columns, len(wide))),
@@ -38,8 +40,7 @@ def implied_plot(curves: pd.DataFrame, colour: str) -> go.Figure:
         "line": {"color": faded(colour, 0.55), "width": 1.3},
         "hoverinfo": "skip",
     }
-    yaxis = {"range": [-0.02, 1.02], "tickformat": ".0%"}
-    return figure([lines], "Ability", "Chance of a right answer", yaxis=yaxis, height=290)
+    return figure([lines], "Ability", score_title(top), yaxis=score_axis(top), height=290)
 
 
 def prior_posterior_plot(densities: Series) -> go.Figure:

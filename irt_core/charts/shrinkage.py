@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from irt_core.analysis.names import title
-from irt_core.charts.marks import HDI, item_labels, points, segments
+from irt_core.charts.marks import HDI, by_family, item_labels, points, segments
 from irt_core.charts.style import GREY, Look, Trace, axis, figure, panel, panels
 
 _MOST_NAMED = 30
@@ -49,7 +49,7 @@ def _by_item(pair: Pair, rows: pd.DataFrame, suffix: str, y_title: str) -> go.Fi
     """A panel for each parameter, with the items in order of their unpooled value."""
     before, after = f"unpooled{suffix}", f"pooled{suffix}"
     traces, titles, x, y = [], [], [], []
-    for place, (name, part) in enumerate(rows.groupby("parameter", sort=False)):
+    for place, (name, part) in enumerate(by_family(rows).items()):
         part = part.sort_values(before)
         order = np.arange(1, len(part) + 1)
         names = item_labels(part, 20 if len(part) > _MANY else 40)  # every trace repeats them
@@ -64,7 +64,7 @@ def _by_item(pair: Pair, rows: pd.DataFrame, suffix: str, y_title: str) -> go.Fi
         ticks = {"tickvals": order, "ticktext": item_labels(part, 12), "tickangle": -90}
         ticks = ticks | {"tickfont": {"size": 10}} if len(part) <= _MOST_NAMED else {}
         titles.append(title(str(name)))
-        x.append(axis("Items, in order of the value without pooling", **ticks))
+        x.append(axis("In order of the value without pooling", **ticks))
         y.append(axis(None if place else y_title, rangemode="tozero" if suffix else "normal"))
     layout = panels(titles, x, y, columns=len(titles), row_height=270, column_gap=0.06)
     return figure(traces, **layout)

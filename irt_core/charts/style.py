@@ -53,6 +53,7 @@ class Look:
     colour: str
     symbol: str = "circle"
     dash: str = "solid"
+    formula: str = ""  # goes with its numbers into every export
 
     @property
     def legend(self) -> str:
@@ -70,8 +71,15 @@ def looks(fits: Mapping[str, Fit]) -> dict[str, Look]:
             next((colour for colour in choices if colour not in taken), choices[0]),
             _SYMBOLS[place % len(_SYMBOLS)],
             _DASHES[place % len(_DASHES)],
+            fit.model.response.formula,
         )
     return found
+
+
+def category_look(name: str, place: int) -> Look:
+    """Colours come round again on a long scale, under another dash."""
+    turn, colour = divmod(place, len(PALETTE))
+    return Look(name, PALETTE[colour], dash=_DASHES[turn])
 
 
 def label(text: object, at_most: int | None = None) -> str:

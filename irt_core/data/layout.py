@@ -137,8 +137,8 @@ def _orders(given: Any) -> tuple[Order, ...]:
         orders = [Order(_categories(given[item]), str(item)) for item in given]
     else:
         orders = [e if isinstance(e, Order) else _order(as_text(e)) for e in _several(given)]
-        if orders and all(len(order.texts) == 1 for order in orders):
-            orders = [Order(tuple(order.texts[0] for order in orders), orders[0].item)]
+        if len(orders) > 1 and all(len(o.texts) == 1 and not o.item for o in orders):
+            orders = [Order(tuple(order.texts[0] for order in orders))]
     for texts, _ in orders:
         distinct = len(set(map(canonical, texts)) - {""})
         if not 2 <= distinct == len(texts) <= MAX_CATEGORIES:

@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from irt_core.analysis import intercepts
+from irt_core.analysis.items import labelled_items
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
 from irt_core.exports import csv_bytes
@@ -18,7 +20,13 @@ from irt_core.store.atomic import write_files
 
 RECORD = "fit.zip"
 _TABLES = tuple(field.name for field in fields(Fit) if field.type is pd.DataFrame)
-_FILES = (RECORD, "model.json", "diagnostics.json", *(f"{table}.csv" for table in _TABLES))
+_FILES = (
+    RECORD,
+    "model.json",
+    "diagnostics.json",
+    "intercepts.csv",
+    *(f"{t}.csv" for t in _TABLES),
+)
 
 
 def save_fit(fit: Fit, folder: str | Path) -> Path:
@@ -38,7 +46,14 @@ def save_fit(fit: Fit, folder: str | Path) -> Path:
         "model.json": model.encode(),
         "diagnostics.json": record.json_bytes(diagnostics),
     }
-    write_files(folder, files | {f"{name}.csv": csv_bytes(getattr(fit, name)) for name in _TABLES})
+    formula = fit.model.response.formula
+    tables = {name: getattr(fit, name) for name in _TABLES} | {
+        "items": labelled_items(fit).assign(formula=formula),
+        "intercepts": labelled_items(intercepts.as_intercepts(fit)).assign(
+            formula=f"{formula}; {intercepts.FORMULA}"
+        ),
+    }
+    write_files(folder, files | {f"{name}.csv": csv_bytes(rows) for name, rows in tables.items()})
     return folder
 
 

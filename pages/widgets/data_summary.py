@@ -28,10 +28,14 @@ def show_summary(responses: Responses, upload: Upload | None) -> None:
     _headline(responses)
     _warnings(responses, upload)
     if upload:
-        with st.expander("Change how the file is read: roles, key, missing codes", key="settings"):
+        with st.expander(
+            "Change how the file is read: roles, key, scales, missing codes", key="settings"
+        ):
             data_upload.show_settings(upload)
 
     views = {"Items": _items, "By total score": _by_score}
+    if responses.rated:
+        views["Categories"] = _categories
     if not responses.options.empty:
         views["Options chosen"] = _options
     views["Responses"] = _responses
@@ -88,11 +92,16 @@ def _items(responses: Responses) -> None:
         chart(
             charts.item_map(statistics, found.opposed if found else ()),
             "Items",
-            "Easy items lie to the right. Items near the top agree with the rest of the test; "
-            "those near zero or below it do not.",
+            "Easy items, with high scores, lie to the right. Items near the top agree with the "
+            "rest of the test; those near zero or below it do not.",
         )
     with right:
-        headings = {"proportion_correct": "correct", "item_rest_correlation": "item-rest r"}
+        headings = {
+            "proportion_correct": "correct",
+            "proportion_of_maximum": "of maximum",
+            "mean_score": "mean",
+            "item_rest_correlation": "item-rest r",
+        }
         table(
             statistics if statistics["note"].any() else statistics.drop(columns="note"),
             "Item statistics",
@@ -110,10 +119,22 @@ def _by_score(responses: Responses) -> None:
     )
     chart(
         charts.score_curves(by_score, items),
-        "Proportion correct by total score",
+        "Items by total score",
         f"A sound item's line rises. Larger markers stand for more persons. {by_score.basis}",
     )
-    table(by_score.rows, "Proportion correct by total score")
+    table(by_score.rows, "Items by total score")
+
+
+def _categories(responses: Responses) -> None:
+    statistics = _computed(classical.category_statistics, responses)
+    item = st.selectbox("Item", responses.items, width=320)
+    chart(
+        charts.category_bars(statistics, item),
+        "Categories",
+        "Above each bar is its choosers' share of the points on the other items, which should "
+        "rise from left to right.",
+    )
+    table(statistics, "Categories")
 
 
 def _options(responses: Responses) -> None:

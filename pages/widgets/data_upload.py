@@ -8,7 +8,7 @@ import streamlit as st
 
 from irt_core.data.formats import SUFFIXES
 from irt_core.data.key import read_key
-from irt_core.data.layout import MEANINGS, ROLES, Code
+from irt_core.data.layout import ROLES, Code, Order
 from irt_core.data.limits import MAX_BYTES, MAX_CELLS, MAX_ITEMS, MAX_PERSONS
 from irt_core.data.upload import Upload
 from irt_core.data.values import in_order
@@ -27,6 +27,7 @@ _ROLES = {
     "response_column": "Responses (long file)",
 }
 _MEANINGS = {"missing": "No answer", "wrong": "Wrong", "right": "Right"}
+_SCALE = "Ordered categories, lowest first"
 _MOST_QUESTIONS = 6
 
 
@@ -71,7 +72,10 @@ def receive() -> Upload | None:
 
 
 def change(**options: Any) -> None:
-    _revise(_draft().upload.with_options(**options))
+    try:
+        _revise(_draft().upload.with_options(**options))
+    except InputError as error:
+        st.error(plain(error), icon=":material/error:")
 
 
 def reverse(items: list[str]) -> None:
@@ -160,7 +164,7 @@ def _key(upload: Upload) -> None:
             st.toggle,
             "omitted",
             lambda wrong: change(omitted="wrong" if wrong else "missing"),
-            "Score omissions as wrong",
+            "Score omissions as wrong, or lowest",
             upload.layout.omitted == "wrong",
             help="Leave this off if some persons were never shown some items, as with booklets.",
         )
@@ -195,8 +199,11 @@ def _values(upload: Upload) -> None:
 
     def set_meaning() -> None:
         chosen = st.session_state
-        codes = [Code(text, item) for text in chosen[texts] for item in chosen[items] or [None]]
-        change(**{chosen[meaning]: codes})
+        targets = chosen[items] or [None]
+        if chosen[meaning] == "scale":
+            change(scale=[Order(tuple(chosen[texts]), item) for item in targets])
+        else:
+            change(**{chosen[meaning]: [Code(t, item) for t in chosen[texts] for item in targets]})
 
     with (
         st.form(_widget("codes"), border=False),
@@ -208,13 +215,16 @@ def _values(upload: Upload) -> None:
             format_func=lambda text: text or "(blank)",
             key=texts,
             placeholder="Choose",
+            accept_new_options=True,
+            help="For a scale, pick its values in order, and type any that nobody chose.",
         )
         st.multiselect("on items", values["item"].unique(), key=items, placeholder="All")
-        st.selectbox("mean", MEANINGS, format_func=_MEANINGS.__getitem__, key=meaning)
+        meanings = _MEANINGS | {"scale": _SCALE}
+        st.selectbox("mean", list(meanings), format_func=meanings.__getitem__, key=meaning)
         st.form_submit_button("Set", key="set-meaning", on_click=set_meaning)
     shown = values.assign(
         value=values["value"].replace("", "(blank)"),
-        meaning=values["meaning"].map(_MEANINGS).fillna("Not settled"),
+        meaning=values["meaning"].fillna("not settled").replace(_MEANINGS).str.capitalize(),
     )
     table(shown, "Values", height=280)
 
@@ -284,7 +294,7 @@ def _apply(draft: _Draft) -> None:
     """While a question is open there are no current data, so that no page shows the old ones."""
     store, responses = state.store(), draft.upload.reading.responses
     if responses is None:
-        state._select(data_id=None, fit_id=None)
+        state.clear_data()
         draft.applied, draft.data_id = draft.upload, None
         return
     before = {data.id: data for data in store.data_sets()}

@@ -63,8 +63,10 @@ def table(
         column: st.column_config.NumberColumn(format=f"%.{0 if column in _WHOLE else digits}f")
         for column in map(str, frame.select_dtypes("floating"))
     }
+    # The formula, the same in every row, is for the download.
+    settings = {**columns, "formula": None} if {"fit", "pooled_fit"} & set(frame) else columns
     st.dataframe(
-        shown, hide_index=True, column_config=columns | dict(column_config or {}), **options
+        shown, hide_index=True, column_config={**settings, **(column_config or {})}, **options
     )
     with st.container(horizontal=True, vertical_alignment="center"):
         download(frame, name)

@@ -10,31 +10,91 @@ from typing import Any
 
 import streamlit as st
 
+from irt_core.data.responses import Responses
 from irt_core.errors import WorkbenchError
+from irt_core.models import editing
 from irt_core.models.editing import LONGEST_NAME, with_name, with_number, with_part
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_from_json
-from irt_core.models.presets import DESCRIPTIONS, PRESETS
+from irt_core.models.presets import DESCRIPTIONS, ITEM_PRIORS, PRESETS
 from irt_core.models.priors import SCALE_PRIORS, InverseGamma, Prior
+from irt_core.models.response import RESPONSES
 from pages.widgets.display import plain
-from pages.widgets.state import current_model, use_model
+from pages.widgets.state import current_model, current_responses, use_model
 
 _PROBLEM = "model-problem"
 _FAMILIES = {family.title: family for family in SCALE_PRIORS}
 
 
-def preset_picker(model: Model) -> None:
+def preset_picker(model: Model, responses: Responses | None) -> None:
+    presets = editing.presets_for(responses)
     st.radio(
         "Start from a preset",
-        list(PRESETS),
+        list(presets),
         format_func=lambda name: f"**{name}** · {DESCRIPTIONS[name]}",
         index=None,
         **_bound(
             "preset",
-            model.name if model.name in PRESETS else None,
+            model.name if model.name in presets else None,
             lambda _, name: PRESETS[name],
         ),
     )
+
+
+def kind_pickers(model: Model, responses: Responses | None) -> None:
+    """The response model with its own settings, and the kind of item prior."""
+    offered = {r.title: r for r in RESPONSES.values() if editing.can_fit(r, responses)}
+    offered.setdefault(model.response.title, model.response)
+    kinds = {type(prior): name for name, (prior, _) in ITEM_PRIORS.items()}
+    left, right = st.columns([3, 2], gap="large")
+    left.selectbox(
+        "Response model",
+        list(offered),
+        **_bound(
+            "response",
+            model.response.title,
+            lambda model, name: editing.with_response(model, offered[name]),
+        ),
+    )
+    right.selectbox(
+        "Item prior",
+        list(ITEM_PRIORS),
+        help="With partial pooling, items learn from each other.",
+        **_bound(
+            "item-prior",
+            kinds[type(model.item_prior)],
+            lambda model, name: editing.with_item_prior(model, ITEM_PRIORS[name][0]),
+        ),
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+        for name, setting in editing.settings(model.response).items():
+            _setting(name, setting)
+
+
+def _setting(name: str, setting: editing.Setting) -> None:
+    label, value, family = name.replace("_", " ").capitalize(), setting.value, setting.prior
+
+    def edit(model: Model, new: object) -> Model:
+        return with_part(model, name, new)
+
+    if setting.choices:
+        st.radio(label, setting.choices, horizontal=True, **_bound(name, value, edit))
+    elif isinstance(value, bool):
+        st.toggle(label, **_bound(name, value, edit))
+    elif family:
+        st.radio(
+            label,
+            ("fixed", "estimated"),
+            horizontal=True,
+            **_bound(
+                f"{name}-kind",
+                "estimated" if isinstance(value, Prior) else "fixed",
+                lambda model, kind: edit(model, family() if kind == "estimated" else 0.0),
+            ),
+        )
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        bound = _bound(name, float(value), lambda model, new: edit(model, round(new, 10)))
+        st.number_input(f"{label} is", step=0.05, format="%g", width=150, **bound)
 
 
 def name_input(model: Model) -> None:
@@ -44,6 +104,8 @@ def name_input(model: Model) -> None:
 def file_loader() -> None:
     def load(model: Model, file: Any) -> Model:
         loaded = model_from_json(file.getvalue())
+        if responses := current_responses():
+            loaded.check(responses)
         return with_name(loaded, loaded.name)
 
     st.file_uploader(

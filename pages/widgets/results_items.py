@@ -5,67 +5,94 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from irt_core.analysis.curves import item_curves, item_information
-from irt_core.analysis.items import (
-    interval_widths,
-    item_estimates,
-    item_order,
-    parameters,
-    resting_on_prior,
+from irt_core.analysis.curves import category_curves, item_curves, item_information
+from irt_core.analysis.items import interval_widths, item_estimates, item_order, parameters
+from irt_core.analysis.names import step, title
+from irt_core.analysis.observed import mean_scores, observed_proportions
+from irt_core.analysis.variation import without_variation
+from irt_core.charts.curves import (
+    ability_curve,
+    category_curve,
+    category_grid,
+    item_curve,
+    item_grid,
 )
-from irt_core.analysis.names import title
-from irt_core.analysis.observed import observed_proportions
-from irt_core.charts.curves import ability_curve, item_curve, item_grid
 from irt_core.charts.estimates import forest, widths_by_model
 from irt_core.charts.marks import HDI
-from pages.widgets.display import chart, download, table, trust
+from pages.widgets.display import chart, download, plain, table, trust
 from pages.widgets.shown import Shown, stacked
 from pages.widgets.state import current_fits
 
 _CURVES_PER_PAGE = 12
 _ESTIMATES_PER_PAGE = 40
 _MOST_BOXES = 8
-_CURVE = (
-    "The line is the chance of a right answer, in its 95% credible band; the dots are what was "
-    "observed, larger for more persons, and should lie near the line."
-)
+_DOTS = "the dots are what was observed, larger for more persons, and should lie near the line."
+_CHANCE = f"The line is the chance of a right answer, in its 95% credible band; {_DOTS}"
+_SCORE = f"The line is the score to expect, counted from 0, in its 95% credible band; {_DOTS}"
+_CATEGORIES = f"Each line is the chance of choosing one category; {_DOTS}"
 
 
 def all_curves(shown: Shown) -> None:
-    items = _page_of_items(shown, "curves", _CURVES_PER_PAGE)
-    curves, observed = shown.each(item_curves, items), shown.first(observed_proportions)
-    chart(item_grid(curves, observed, resting_on_prior(shown.fit.responses)), "Item curves", _CURVE)
+    responses, proportions = shown.fit.responses, shown.first(observed_proportions)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        items = _page_of_items(shown, "curves", _CURVES_PER_PAGE)
+        by_category = responses.rated and _wants_categories(shown)
+    observed = proportions[proportions["item"].isin(items)]
+    about = responses.labels, without_variation(responses)
+    if by_category:
+        curves = {shown.look: shown.first(category_curves, items)}
+        figure = category_grid(shown.look, curves[shown.look], observed, *about)
+        chart(figure, "Category curves", _CATEGORIES)
+    else:
+        curves = shown.each(item_curves, items)
+        figure = item_grid(curves, mean_scores(observed), *about)
+        chart(figure, "Item curves", _SCORE if responses.rated else _CHANCE)
     with st.container(horizontal=True):
         download(stacked(curves), "Item curves", "These curves as CSV")
-        download(stacked({shown.look: observed}), "Observed", "Observed proportions as CSV")
+        download(stacked({shown.look: proportions}), "Observed", "Observed proportions as CSV")
 
 
 def one_item(shown: Shown) -> None:
     item = st.selectbox(
         "Item", shown.fit.responses.items, key=shown.key("item"), width=320, persist_state="session"
     )
+    labels, observed = (
+        shown.fit.responses.labels[item],
+        _of(item, shown.first(observed_proportions)),
+    )
+    if rated := len(labels) > 2:
+        figure = category_curve(shown.look, shown.first(category_curves, (item,)), observed, labels)
+        chart(figure, f"Categories of {item}", _CATEGORIES)
     left, right = st.columns([3, 2])
     with left:
-        observed = _of(item, shown.first(observed_proportions))
-        chart(item_curve(shown.each(item_curves, (item,)), observed), f"Curve of {item}", _CURVE)
+        figure = item_curve(
+            shown.each(item_curves, (item,)), mean_scores(observed), len(labels) - 1
+        )
+        chart(figure, f"Curve of {item}", _SCORE if rated else _CHANCE)
     with right:
         chart(
             ability_curve(shown.each(item_information, (item,)), "Item information"),
             f"Information of {item}",
             "The item tells persons apart best where this curve peaks.",
         )
-    table(_of(item, stacked(shown.each(item_estimates))), f"Estimates of {item}")
+    table(_of(item, stacked(shown.in_chosen_form().each(item_estimates))), f"Estimates of {item}")
 
 
 def estimates(shown: Shown) -> None:
-    items = _page_of_items(shown, "estimates", _ESTIMATES_PER_PAGE)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        items = _page_of_items(shown, "estimates", _ESTIMATES_PER_PAGE)
+        shown = shown.in_chosen_form()
     series = shown.each(item_estimates)
     chart(
         forest(series, items),
         "Item estimates",
         f"The marker is the median, and the line is the {HDI}: the shortest range that holds the "
-        "value with that probability.",
+        "value with that probability."
+        + " An item's thresholds step down from its first to its last."
+        * shown.fit.responses.rated,
     )
+    for formula in dict.fromkeys(look.formula for look in shown.looks):
+        st.caption(plain(formula))
     table(stacked(series), "Item estimates")
 
 
@@ -75,7 +102,7 @@ def widths(shown: Shown) -> None:
     others = others[: _MOST_BOXES - len(chosen)]
     for saved in others:
         trust(saved)
-    everything = Shown(shown.saved + others)
+    everything = Shown(shown.saved + others).in_chosen_form()
     chart(
         widths_by_model(everything.each(item_estimates)),
         "Interval widths",
@@ -91,21 +118,30 @@ def _of(item: str, frame: pd.DataFrame) -> pd.DataFrame:
     return frame[frame["item"] == item]
 
 
+def _wants_categories(shown: Shown) -> bool:
+    """Only expected scores have room for several fits, so a comparison starts from them."""
+    views, compared = ("Categories", "Expected score"), len(shown.saved) > 1
+    key = f"curves-view:{compared}"
+    chosen = st.radio(
+        "Show", views, int(compared), horizontal=True, key=key, persist_state="session"
+    )
+    return chosen == views[0]
+
+
 def _page_of_items(shown: Shown, view: str, size: int) -> Sequence[str]:
-    orders = {"As in the file": None} | {title(name): name for name in parameters(shown.fit)}
-    total = shown.fit.responses.n_items
-    with st.container(horizontal=True):
-        order = st.selectbox(
-            "Order", list(orders), key=f"{view}-order", width=220, persist_state="session"
+    orders: dict[str, str | None] = {"As in the file": None}
+    orders |= {title(name): name for name in parameters(shown.fit) if not step(name)}
+    total, start = shown.fit.responses.n_items, 0
+    order = st.selectbox(
+        "Order", list(orders), key=f"{view}-order", width=220, persist_state="session"
+    )
+    if total > size:
+        start = st.selectbox(
+            "Items",
+            range(0, total, size),
+            format_func=lambda first: f"{first + 1} to {min(first + size, total)} of {total}",
+            key=shown.key(f"{view}-page"),
+            width=220,
+            persist_state="session",
         )
-        start = 0
-        if total > size:
-            start = st.selectbox(
-                "Items",
-                range(0, total, size),
-                format_func=lambda first: f"{first + 1} to {min(first + size, total)} of {total}",
-                key=shown.key(f"{view}-page"),
-                width=220,
-                persist_state="session",
-            )
     return tuple(item_order(shown.fit, orders[order])[start : start + size])

@@ -10,9 +10,9 @@ from irt_core.charts.curves import ability_curve, information_by_item, standard_
 from irt_core.charts.estimates import truth_plot
 from irt_core.charts.persons import score_plot, wright_plot
 from irt_core.charts.priors import prior_posterior_plot
-from irt_core.models.presets import PRESETS
-from pages.widgets.display import chart, download, refusals, table
-from pages.widgets.shown import Shown, stacked
+from irt_core.models.editing import twin
+from pages.widgets.display import chart, download, plain, refusals, table
+from pages.widgets.shown import Shown, note_other_model, stacked
 from pages.widgets.state import current_fits, launch
 
 _MOST_ITEM_LINES = 60
@@ -37,7 +37,7 @@ def whole_test(shown: Shown) -> None:
             "How far a score is typically off, for a person who answers every item.",
         ),
         "Test characteristic curve": (
-            ability_curve(scores, "Expected number right"),
+            ability_curve(scores, "Expected total score"),
             scores,
             "The test characteristic curve turns an ability into the total score to expect.",
         ),
@@ -55,11 +55,13 @@ def whole_test(shown: Shown) -> None:
 
 
 def wright_map(shown: Shown) -> None:
+    rated = shown.fit.responses.rated
+    mark = "a threshold between two categories of an item" if rated else "an item's difficulty"
     chart(
         wright_plot(shown.look, *shown.first(persons.wright_map)),
         "Wright map",
-        "A person has an even chance on the items at their own height, so a test suits its takers "
-        "when the items span the bars. Persons who answered nothing are left out.",
+        f"Each marker is {mark}, on the same scale as the persons, so a test suits its takers when "
+        "the markers span the bars. Persons who answered nothing are left out.",
     )
 
 
@@ -68,11 +70,12 @@ def population(shown: Shown) -> None:
         st.info(
             "Without pooling, the items' mean and spread are fixed by the prior, not estimated."
         )
+        pooled = twin(shown.fit.model)
         if any(saved.model.pooled for saved in current_fits()):
             st.write("Choose a fit with pooling above to see them.")
-        elif st.button("Fit oh2pl, which estimates them", type="primary"):
+        elif st.button(f"Fit {plain(pooled.name)}, which estimates them", type="primary"):
             with refusals():
-                launch([PRESETS["oh2pl"]])
+                launch([pooled])
             st.switch_page("pages/fit.py")
         return
     densities = {look: rows for look, rows in shown.each(prior_and_posterior).items() if len(rows)}
@@ -116,6 +119,8 @@ def person_scores(shown: Shown) -> None:
 
 
 def truth(shown: Shown) -> None:
+    shown = shown.in_chosen_form()
+    note_other_model(shown)
     compared = shown.each(against_truth)
     chart(
         truth_plot(compared),

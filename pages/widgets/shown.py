@@ -1,14 +1,18 @@
 """The fits on show, and the frames computed from them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
 
-from irt_core.analysis.items import resting_on_prior
+from irt_core.analysis import intercepts
+from irt_core.analysis.recovery import other_model
+from irt_core.analysis.variation import unused_categories, without_variation
 from irt_core.charts.marks import ON_PRIOR, Series
 from irt_core.charts.style import Look, looks
+from irt_core.data.values import listed
 from irt_core.fitting.result import Fit
 from pages.widgets.display import plain
 from pages.widgets.state import SavedFit
@@ -20,17 +24,42 @@ _MOST_NAMED = 12
 class Shown:
     """One or more fits of the same data. The first leads, where a view has room for one only."""
 
-    def __init__(self, fits: Sequence[SavedFit]) -> None:
-        self.saved = list(fits)
+    def __init__(self, fits: Sequence[SavedFit], as_intercepts: bool = False) -> None:
+        self.saved, self.as_intercepts = list(fits), as_intercepts
         self.looks = list(looks({saved.name: saved.fit for saved in fits}).values())
-        self.fit, self.look = fits[0].fit, self.looks[0]
+        if as_intercepts:
+            more = f"; {intercepts.FORMULA}"
+            self.looks = [replace(look, formula=look.formula + more) for look in self.looks]
+        self.fit, self.look = self._fit(fits[0]), self.looks[0]
 
     def each(self, analysis: Callable[..., T], *arguments: Any) -> dict[Look, T]:
         pairs = zip(self.looks, self.saved, strict=True)
-        return {look: _computed(saved, analysis, arguments) for look, saved in pairs}
+        return {look: self._computed(saved, analysis, arguments) for look, saved in pairs}
 
     def first(self, analysis: Callable[..., T], *arguments: Any) -> T:
-        return _computed(self.saved[0], analysis, arguments)
+        return self._computed(self.saved[0], analysis, arguments)
+
+    def fits(self) -> list[Fit]:
+        return list(map(self._fit, self.saved))
+
+    def in_chosen_form(self) -> "Shown":
+        """Draws the switch between difficulties and intercepts. For estimates, not curves."""
+        chosen = st.toggle(
+            "Show intercepts",
+            key="intercepts",
+            help="The intercept d = −a·b in place of the difficulty b, as in a·θ + d.",
+            persist_state="session",
+        )
+        return Shown(self.saved, chosen)
+
+    def _fit(self, saved: SavedFit) -> Fit:
+        if not self.as_intercepts:
+            return saved.fit
+        return _remembered(saved.id, "intercepts", (), intercepts.as_intercepts, saved.fit)
+
+    def _computed(self, saved: SavedFit, analysis: Callable[..., T], arguments: tuple) -> T:
+        name = f"{analysis.__module__}.{analysis.__name__}:{self.as_intercepts}"
+        return _remembered(saved.id, name, arguments, analysis, self._fit(saved))
 
     def key(self, widget: str) -> str:
         """A widget's key, such that a choice made for other data does not carry over."""
@@ -38,8 +67,8 @@ class Shown:
 
 
 def stacked(series: Series) -> pd.DataFrame:
-    """One table for all fits. Its first column names the fit, and marks one that failed."""
-    frames = {look.name: frame for look, frame in series.items()}
+    """One table for all fits. The first column names the fit, and the last has its formula."""
+    frames = {look.name: frame.assign(formula=look.formula) for look, frame in series.items()}
     return pd.concat(frames, names=["fit"]).reset_index("fit").reset_index(drop=True)
 
 
@@ -57,9 +86,13 @@ def pick_fit(label: str, fits: Sequence[SavedFit], key: str) -> SavedFit:
 
 
 def note_items_on_prior(shown: Shown) -> None:
-    reasons = list(resting_on_prior(shown.fit.responses).items())
-    if reasons:
-        names = ", ".join(f"{plain(item)} ({why})" for item, why in reasons[:_MOST_NAMED])
+    responses = shown.fit.responses
+    unused = {
+        item: f"beside {listed(labels)}, which nobody chose"
+        for item, labels in unused_categories(responses).items()
+    }
+    if reasons := list((without_variation(responses) | unused).items()):
+        names = ", ".join(f"{plain(item)} ({plain(why)})" for item, why in reasons[:_MOST_NAMED])
         more = len(reasons) - _MOST_NAMED
         rest = f", and {more} more that the tables mark" if more > 0 else ""
         st.info(
@@ -67,9 +100,9 @@ def note_items_on_prior(shown: Shown) -> None:
         )
 
 
-def _computed(saved: SavedFit, analysis: Callable[..., T], arguments: tuple[Any, ...]) -> T:
-    name = f"{analysis.__module__}.{analysis.__name__}"
-    return _remembered(saved.id, name, arguments, analysis, saved.fit)
+def note_other_model(shown: Shown) -> None:
+    for caution in dict.fromkeys(filter(None, map(other_model, shown.fits()))):
+        st.caption(plain(caution))
 
 
 @st.cache_resource(max_entries=48, show_spinner="Working it out…")

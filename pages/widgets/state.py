@@ -5,6 +5,7 @@ selection, so that another tab cannot change its data; a new one starts from the
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NoReturn
 
 import streamlit as st
@@ -14,8 +15,8 @@ from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.responses import Responses
 from irt_core.jobs.queue import Job
 from irt_core.jobs.tasks import fit_job
+from irt_core.models.editing import suited, twin
 from irt_core.models.model import Model
-from irt_core.models.presets import PRESETS
 from irt_core.store.entries import SavedData, SavedFit
 from irt_core.store.record import UnreadableError
 from irt_core.store.selection import Selection
@@ -55,8 +56,17 @@ def use_data(data: SavedData) -> None:
     _select(data_id=data.id, fit_id=None)
 
 
+def clear_data() -> None:
+    _select(data_id=None, fit_id=None)
+
+
 def current_model() -> Model:
-    return _selection().model
+    """The chosen model or, while it cannot fit the data, the nearest one that can."""
+    model = _selection().model
+    with suppress(UnreadableError):
+        if data := current_data():
+            return suited(model, data.responses)
+    return model
 
 
 def use_model(model: Model) -> None:
@@ -114,36 +124,37 @@ def _offer_data() -> NoReturn:
     st.stop()
 
 
-def need_fits(*presets: str) -> list[SavedFit]:
+def need_fits(*, with_twin: bool = False) -> list[SavedFit]:
     """`current_fits()`, under the progress of any that are running.
 
-    With no presets any fit will do. Otherwise each preset needs a fit of its kind, pooled or not.
-    Until then, offer to fit the current model or the lacking presets, and stop the page.
+    Without any, offer to fit the current model, and its twin if asked, and stop the page.
     """
     need_responses()
     # Jobs before fits: a job that ends in between then causes a rerun, and is not missed.
-    running = show_jobs(current_jobs())
-    fits = current_fits()
-    if presets:
-        kinds = {saved.model.pooled for saved in fits}
-        lacking = [PRESETS[name] for name in presets if PRESETS[name].pooled not in kinds]
-    else:
-        lacking = [] if fits else [current_model()]
-    if lacking:
-        if not running:
-            _offer_fits(lacking, fits)
-        st.stop()
+    show_jobs(current_jobs())
+    if not (fits := current_fits()):
+        model = current_model()
+        _offer_fits([model, twin(model)] if with_twin else [model], "Nothing is fitted yet.")
     return fits
 
 
-def _offer_fits(models: list[Model], fits: list[SavedFit]) -> None:
-    kind = "with" if models[0].pooled else "without"
-    message = f"This page also needs a fit {kind} pooling." if fits else "Nothing is fitted yet."
+def need_twin(fits: list[SavedFit]) -> None:
+    """Stop the page, and offer the lacking one, unless these fits both pool and do not."""
+    if len({saved.model.pooled for saved in fits}) < 2:
+        lacking = twin(fits[0].model)
+        kind = "with" if lacking.pooled else "without"
+        _offer_fits([lacking], f"This page also needs a fit of the same model {kind} pooling.")
+
+
+def _offer_fits(models: list[Model], message: str) -> NoReturn:
+    if any(job.active for job in current_jobs()):
+        st.stop()
     st.info(message, icon=":material/play_circle:")
     with st.container(horizontal=True, vertical_alignment="center"):
         label = "Fit " + " and ".join(plain(model.name) for model in models)
         st.button(label, key="fit-lacking", type="primary", on_click=launch, args=(models,))
         st.page_link("pages/fit.py", label="Choose other models", icon=":material/tune:")
+    st.stop()
 
 
 def _selection() -> Selection:

@@ -4,16 +4,17 @@ from scipy import stats
 
 from irt_core.analysis import persons
 from irt_core.analysis.chains import rank_shares, trace
-from irt_core.analysis.items import interval_widths, item_estimates, item_order, resting_on_prior
+from irt_core.analysis.items import interval_widths, item_estimates, item_order
 from irt_core.analysis.population import prior_and_posterior
 from irt_core.analysis.recovery import recovery
+from irt_core.analysis.variation import without_variation
 from irt_core.errors import InputError
 from irt_core.simulation import simulate
 from tests.known_fits import Z, awkward_responses, known_fit
 
 
 def test_items_without_variation_are_named_with_the_reason():
-    assert resting_on_prior(awkward_responses()) == {
+    assert without_variation(awkward_responses()) == {
         "<b>x</b>": "everybody got it right",
         "$a$": "nobody got it right",
         "![x](y)": "nobody answered it",

@@ -12,9 +12,10 @@ from irt_core.simulation import simulate
 
 def residuals(responses):
     rows = observed.proportions_given(responses, Dichotomous(), responses.truth.items)
+    rows = observed.mean_scores(rows)
     place = pd.Index(responses.items).get_indexer(rows["item"])
     a, b = (responses.truth.items[name][place] for name in "ab")
-    rows["residual"] = rows["proportion"] - expit(a * (rows["ability"] - b))
+    rows["residual"] = rows["mean_score"] - expit(a * (rows["ability"] - b))
     return rows[rows["ability"].abs() < 2.5]
 
 
@@ -40,7 +41,7 @@ def test_guessing_lifts_the_dots_above_the_curve():
 def test_every_answer_is_counted_once_however_persons_are_chunked(monkeypatch):
     responses = simulate(2_000, 6, missing=0.3, seed=1)
     whole = observed.proportions_given(responses, Dichotomous(), responses.truth.items)
-    counted = whole.groupby("item")["persons"].sum()
+    counted = observed.mean_scores(whole).groupby("item")["persons"].sum()
     np.testing.assert_allclose(counted, responses.answered.sum(axis=0), rtol=0.005)
     monkeypatch.setattr(observed, "_CELLS_AT_ONCE", 20_000)
     pd.testing.assert_frame_equal(

@@ -19,7 +19,7 @@ def test_the_shaded_part_is_the_middle_half():
 
 def test_tight_priors_imply_one_curve():
     rows = implied_curves(Model(SeparateItems(LogNormal(np.log(2), 0.01), Normal(1, 0.01))))
-    np.testing.assert_allclose(rows["probability"], expit(2 * (rows["ability"] - 1)), atol=0.03)
+    np.testing.assert_allclose(rows["expected_score"], expit(2 * (rows["ability"] - 1)), atol=0.03)
 
 
 @pytest.mark.filterwarnings("error")
@@ -32,4 +32,4 @@ def test_every_allowed_extreme_can_be_drawn(family):
         assert (rows["value"].diff().dropna() > 0).all(), prior
         if family in SCALE_PRIORS:
             curves = implied_curves(Model(LKJItems(tau_a=prior, tau_b=prior)))
-            assert curves["probability"].between(0, 1).all(), prior
+            assert curves["expected_score"].between(0, 1).all(), prior

@@ -1,10 +1,24 @@
+from dataclasses import replace
+
 import pytest
 
 from irt_core.errors import InputError
-from irt_core.models.editing import with_name, with_number, with_part
+from irt_core.models.editing import (
+    editable_numbers,
+    editable_priors,
+    suited,
+    twin,
+    with_name,
+    with_number,
+    with_part,
+    with_response,
+)
 from irt_core.models.formulas import latex
-from irt_core.models.presets import PRESETS
+from irt_core.models.model_file import find_model, model_to_json
+from irt_core.models.presets import NAMED, PRESETS
 from irt_core.models.priors import InverseGamma
+from irt_core.models.response import RESPONSES
+from irt_core.simulation import simulate
 
 EDITED = with_number(PRESETS["oh2pl"], "rho", "shape", 4)
 
@@ -34,3 +48,37 @@ def test_formulas_follow_the_priors():
     assert r"\rho &\sim \text{LKJ(4)}" in text
     assert r"a_k &\sim \text{lognormal(0.5, 1)}" in latex(PRESETS["nh2pl2"])
     assert r"\text{inverse-Wishart}\big(3, " in latex(PRESETS["sh2pl"])
+
+
+def test_no_file_or_object_passes_under_a_presets_name(tmp_path):
+    forged = replace(EDITED, name="oh2pl")
+    (tmp_path / "m.json").write_text(model_to_json(forged))
+    assert find_model(tmp_path / "m.json").name == find_model(forged).name == "oh2pl (edited)"
+
+
+def test_a_ready_made_name_follows_the_kind_of_model():
+    assert with_part(PRESETS["oh2pl"], "link", "probit").name == "2pl-probit"
+    assert with_part(PRESETS["oh2pl"], "guessing", 0.2).name == "oh2pl (edited)"
+    assert with_number(PRESETS["3pl"], "guessing", "alpha", 2).name == "3pl (edited)"
+    assert with_response(EDITED, RESPONSES["gpcm"]).name == "gpcm (edited)"
+    assert with_response(with_name(EDITED, "Mine"), RESPONSES["gpcm"]).name == "Mine"
+
+
+def test_a_twin_differs_in_pooling_alone():
+    for model in NAMED.values():
+        assert (twin(model).response, twin(model).pooled) == (model.response, not model.pooled)
+        assert find_model(twin(model).name) == twin(model)
+
+
+def test_rated_data_get_a_model_that_fits_them():
+    rated = simulate(20, 4, response="gpcm")
+    for model in NAMED.values():
+        suited(model, rated).check(rated)
+    assert suited(PRESETS["nh2pl1"], rated).name == "graded-separate"
+    assert suited(PRESETS["3pl"], simulate(20, 4)) == PRESETS["3pl"]
+
+
+def test_a_common_slope_hides_the_priors_that_it_leaves_idle():
+    assert list(editable_priors(NAMED["pcm"])) == ["mu_a", "mu_b", "tau_b", "gap"]
+    assert list(editable_numbers(NAMED["1pl-wishart"])) == ["df", "scale_b"]
+    assert r"\log a &\sim" in latex(NAMED["1pl"]) and "rho" not in latex(NAMED["1pl"])

@@ -50,13 +50,23 @@ def test_an_empty_page_offers_an_example_and_then_the_model(open_page, current):
 def test_simulation_uses_every_field(open_page, current):
     app = open_page("data")
     values = {"Persons": 40, "Items": 6, "Share": 0.1, "Seed": 7, "Their": 0.3}
-    values |= {"Spread of disc": 0.5, "Spread of diff": 0.8}
+    values |= {"Spread of disc": 0.5, "Spread of diff": 0.8, "Categories": 3}
     for start, value in values.items():
         next(field for field in app.number_input if field.label.startswith(start)).set_value(value)
-    app.selectbox[0].set_value("model")
+    for label, value in {"Generator": "model", "Response model": "gpcm"}.items():
+        next(box for box in app.selectbox if box.label == label).set_value(value)
     run(app.button("simulate").click())
     expected = simulate(
-        40, 6, tau_a=0.5, tau_b=0.8, rho=0.3, missing=0.1, generator="model", seed=7
+        40,
+        6,
+        tau_a=0.5,
+        tau_b=0.8,
+        rho=0.3,
+        missing=0.1,
+        generator="model",
+        seed=7,
+        response="gpcm",
+        n_categories=3,
     )
     assert current().fingerprint == expected.fingerprint
 
@@ -136,3 +146,22 @@ def test_an_example_replaces_the_upload(open_page, current):
 def test_names_stay_text(open_page):
     app = upload(open_page("data"), b"q1,q2,q3,![x](y)\n0,1,1,0\n1,1,0,1\n1,0,0,1\n")
     assert r"\!\[x\]\(y\)" in app.warning[0].value
+
+
+def test_words_are_put_in_order(open_page, current):
+    app = upload(open_page("data"), b"id,q1,q2\n1,low,mid\n2,mid,top\n3,top,top\n4,low,low\n")
+    for order, problems in ((["low"], 1), (["low", "mid", "top"], 0)):
+        widget(app.multiselect, "values").set_value(order)
+        widget(app.selectbox, "meaning").set_value("scale")
+        assert len(run(app.button("set-meaning").click()).error) == problems
+    assert current().scores.tolist() == [[0, 1], [1, 2], [2, 2], [0, 0]]
+    for view in ("By total score", "Categories"):
+        app.session_state["data-view"] = view
+        assert run(app).get("plotly_chart")
+
+
+def test_one_click_reverses_a_rated_item(open_page, current):
+    app = run(open_page("data").button("example:bfi-agreeableness").click())
+    assert not run(app.button("reverse-set:0").click()).warning
+    assert current().labels["A1"] == tuple("654321")
+    assert current().coding_of("A1").score(6) == 0

@@ -1,10 +1,12 @@
 import pytest
 
-from irt_core.models.editing import with_number
+from irt_core.models.editing import editable_priors, marginal_priors, with_number
+from irt_core.models.item_priors import SeparateItems
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_to_json
 from irt_core.models.presets import PRESETS
-from irt_core.models.priors import HalfNormal
+from irt_core.models.priors import Beta, HalfNormal, LogNormal
+from irt_core.models.response import Dichotomous, Graded
 from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 from pages.widgets.jobs import queue
@@ -21,7 +23,8 @@ def test_each_preset_draws_its_priors(open_page, store, preset):
     app = open_page("model")
     app.radio("preset").set_value(preset).run()
     assert not app.exception
-    assert len(app.get("plotly_chart")) == 1 + len(PRESETS[preset].item_prior.marginals())
+    priors = marginal_priors(PRESETS[preset]) | editable_priors(PRESETS[preset])
+    assert len(app.get("plotly_chart")) == 1 + len(priors)
     assert Selection.load(store).model == PRESETS[preset]
 
 
@@ -77,3 +80,32 @@ def test_one_click_fits_the_model(open_page, store):
     next(button for button in app.button if button.label == "Fit this model").click().run()
     assert queue().wait(queue().jobs(str(store.folder)), timeout=900)
     assert [saved.name for saved in store.fits()] == ["nh2pl2"]
+
+
+def test_response_model_and_item_prior_are_chosen_independently(open_page, store):
+    app = open_page("model")
+    app.selectbox("item-prior").set_value("No pooling").run()
+    app.radio("link").set_value("probit").run()
+    app.number_input("guessing").set_value(0.9).run()
+    assert "between 0 and" in app.error[0].value
+    app.number_input("guessing").set_value(0.25).run()
+    assert r"0.25 + (1 - 0.25)\,\Phi" in app.latex[0].value
+    app.radio("guessing-kind").set_value("estimated").run()
+    app.number_input("guessing-Beta-alpha").set_value(3.0).run()
+    app.toggle("common_slope").set_value(True).run()
+    expected = Model(SeparateItems(), response=Dichotomous(True, "probit", Beta(3)))
+    assert Selection.load(store).model == expected
+    app.selectbox("item-prior").set_value("No pooling, conjugate").run()
+    assert "own slope" in app.error[0].value and not app.exception
+
+
+def test_rated_data_are_offered_only_models_that_fit_them(open_page, store):
+    app = open_page("model", responses=simulate(30, 4, response="gpcm"))
+    assert app.radio("preset").value == "graded"
+    assert "2PL" not in app.selectbox("response").options
+    app.number_input("gap-lognormal-sdlog").set_value(0.5).run()
+    assert Selection.load(store).model.response == Graded(gap=LogNormal(0.3, 0.5))
+    app.file_uploader[0].upload("m.json", model_to_json(PRESETS["3pl"]).encode()).run()
+    assert "4 categories" in app.error[0].value
+    app.switch_page("pages/fit.py").run()
+    assert len(app.checkbox) == 4 and not any("2pl" in box.label for box in app.checkbox)

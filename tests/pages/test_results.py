@@ -7,11 +7,11 @@ import pytest
 
 from irt_core.simulation import simulate
 from pages.widgets.display import plain
-from tests.known_fits import AWKWARD_NAMES, awkward_responses, known_fit
+from tests.known_fits import AWKWARD_NAMES, awkward_responses, known_fit, uneven_responses
 
 
 def every_view(app, key="view"):
-    for name in [tab.label for tab in app.tabs]:
+    for name in [tab.label for tab in app.tabs if tab.label != "Correction"]:  # the lab tests it
         app.session_state[key] = name
         app.run()
         assert not app.exception, name
@@ -118,3 +118,32 @@ def test_one_click_fits_the_missing_half_of_the_pair(open_page, finish_fits, fit
 def test_plain_text_reads_as_typed_and_leaves_no_markup(name):
     assert re.sub(r"\\(.)", r"\1", plain(name)).replace("\u2060", "") == name
     assert not re.search(r"[^\w \u2060]", re.sub(r"\\.", "", plain(name)))
+
+
+@pytest.mark.parametrize("name", ["graded", "pcm", "3pl"])
+def test_every_view_draws_other_response_models_and_their_intercepts(open_page, name):
+    responses = simulate(80, 5, response=name) if name == "3pl" else uneven_responses(name)
+    app = open_page("results", fits=[known_fit(responses, m) for m in (f"{name}-separate", name)])
+    app.session_state["intercepts"] = name != "pcm"
+    views = dict(every_view(app))
+    assert ("Intercept (d)" in views["Estimates"][0]) == (name != "pcm")
+    assert ("Guessing" in views["Estimates"][0]) == (name == "3pl")
+    if responses.rated:
+        assert "item3 (beside" in app.info[0].value
+        assert "=1+1" in views["Item curves"][0] and "=1+1" in views["Wright map"][0]
+    shrunk = dict(every_view(app.switch_page("pages/shrinkage.py").run(), "shrinkage-view"))
+    assert ("Overview" in shrunk) == (name != "pcm")
+    assert app.dataframe[1].value["formula"][0].startswith("P(")
+    for specs in (views | shrunk).values():
+        assert not any("<b>x</b>" in str(json.loads(spec)) for spec in specs)
+
+
+def test_one_click_fits_the_twin_of_the_same_response_model(open_page, finish_fits, store):
+    responses = uneven_responses()
+    assert open_page("results", responses=responses).button("fit-lacking").label == "Fit gpcm"
+    fits = [known_fit(responses, name) for name in ("gpcm-separate", "graded")]
+    app = open_page("shrinkage", fits=fits)
+    finish_fits(app.button("fit-lacking").click().run())
+    assert [box.value for box in app.selectbox[:2]] == [saved.id for saved in store.fits()[:2]]
+    assert store.fits()[0].name == "graded-separate"
+    assert any("Thresholds: margins" in part.value for part in app.markdown)

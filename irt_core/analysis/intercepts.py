@@ -1,0 +1,60 @@
+"""Difficulties and thresholds as intercepts: a·(θ − b) = a·θ + d, so d = −a·b."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from irt_core.analysis.names import THRESHOLDS, family
+from irt_core.fitting.result import HDI_PROBABILITY, Fit
+from irt_core.models.priors import Vector
+
+FORMULA = "each intercept is d = -a * b"
+
+
+def as_intercepts(fit: Fit) -> Fit:
+    """The fit with d, d1... for b, b1..., worked out draw by draw. For tables, not for curves."""
+    draws, known = _converted(fit.draws), dict(list(fit.items.groupby("parameter")))
+    tables = [
+        known[name] if name in known else _summary(name, values, fit.responses.items)
+        for name, values in draws.items()
+        if values.ndim == 3
+    ]
+    responses = fit.responses
+    if truth := responses.truth:
+        responses = replace(responses, truth=replace(truth, items=_converted(truth.items)))
+    items = pd.concat(tables, ignore_index=True).reindex(columns=fit.items.columns)
+    return replace(fit, responses=responses, draws=draws, items=items)
+
+
+def _converted(values: Mapping[str, Vector]) -> dict[str, Vector]:
+    converted = {}
+    for name, x in values.items():
+        if name == "b" or family(name) == THRESHOLDS:
+            converted[f"d{name[1:]}"] = -values["a"] * x
+        else:
+            converted[name] = x
+    return converted
+
+
+def _summary(parameter: str, draws: Vector, items: tuple[str, ...]) -> pd.DataFrame:
+    # ArviZ would give the same interval, but takes seconds to import into the dashboard.
+    present = ~np.isnan(draws[0, 0])
+    ordered = np.sort(draws.reshape(-1, len(items)).T[present])
+    inside, tail = int(HDI_PROBABILITY * ordered.shape[1]), (1 - HDI_PROBABILITY) / 2
+    start = (ordered[:, inside:] - ordered[:, :-inside]).argmin(axis=1)
+    median, low, high = np.quantile(ordered, [0.5, tail, 1 - tail], axis=1)
+    return pd.DataFrame(
+        {
+            "item": pd.Index(items)[present],
+            "parameter": parameter,
+            "mean": ordered.mean(axis=1),
+            "median": median,
+            "sd": ordered.std(axis=1, ddof=1),
+            "hdi_low": ordered[np.arange(len(start)), start],
+            "hdi_high": ordered[np.arange(len(start)), start + inside],
+            "eti_low": low,
+            "eti_high": high,
+        }
+    )
