@@ -10,7 +10,7 @@ from irt_core.analysis.checks.mean_squares import HARMLESS
 from irt_core.analysis.checks.residuals import ZONES
 from irt_core.analysis.checks.sensitivity import POWERS, estimate_name
 from irt_core.analysis.checks.verdicts import Check
-from irt_core.charts.marks import entry, intervals, points, reference, small
+from irt_core.charts.marks import entry, intervals, points, reference, segments, small
 from irt_core.charts.style import (
     BLUE,
     GREY,
@@ -109,7 +109,7 @@ def infit_outfit(look: Look, check: Check) -> go.Figure:
 
 def latent_items(look: Look, check: Check) -> go.Figure:
     traces = _dots(look, check.table.dropna(subset="trend"), "trend", "sd")
-    frame = reference([-0.1, 0.1, None, 0, 0], [1, 1, None, 0.9, 1.1], "Plain noise")
+    frame = reference(segments([-0.1, 0], [0.1, 0]), segments([1, 0.9], [1, 1.1]), "Plain noise")
     return figure([frame, *traces], "Correlation with ability", "SD of an item's residuals")
 
 
@@ -143,8 +143,8 @@ def pareto_k(looks: Mapping[str, Look], check: Check, limit: float) -> go.Figure
 def shifts(look: Look, check: Check) -> go.Figure:
     """The estimates that move most."""
     rows = check.table[:MOST_ESTIMATES]
-    place, limit, ends = np.arange(len(rows)), check.limit, [-0.5, len(rows) - 0.5]
-    traces = [reference([-limit, -limit, None, limit, limit], [*ends, None, *ends], "Notable")]
+    place, limits = np.arange(len(rows)), [-check.limit, check.limit]
+    traces = [reference(segments(limits, limits), segments([-0.5] * 2, len(rows) - 0.5), "Notable")]
     for name, symbol, words in zip(
         POWERS, ("circle-open", "circle"), ("half", "double"), strict=True
     ):
@@ -217,7 +217,7 @@ def _heat_map(
     heat = {
         "type": "heatmap",
         "z": grids[0],
-        "customdata": np.stack(grids[1:], axis=-1),
+        "customdata": np.dstack([grids[1], grids[2]]),
         "zmin": -limit,
         "zmax": limit,
         "colorscale": _DIVERGING,

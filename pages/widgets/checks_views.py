@@ -155,7 +155,8 @@ def comparison(shown: Shown, persons: Mask | None) -> None:
         )
     else:
         st.page_link("pages/model.py", label="Fit another model to compare", icon=":material/add:")
-    table(check.table, "Model comparison", digits=2)
+    table(check.table.loc[:, :"converged"], "Model comparison", digits=2)
+    table(check.table[["fit"]].join(check.table.loc[:, "LPML":]), "Other criteria", digits=1)
     st.caption(
         "Higher is better for elpd and LPML, and lower for AIC, BIC, EAIC, EBIC and DIC, which "
         "need all persons. A count of parameters is unfair to pooling, so the verdict rests on LOO."

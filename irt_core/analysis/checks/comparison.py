@@ -1,5 +1,6 @@
 """Which fit would predict a new person's answers best. Ability is integrated out throughout."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -76,7 +77,7 @@ def leave_one_out(fit: Fit) -> Predictions:
 
 def log_likelihood(fit: Fit, n_draws: int) -> Vector:
     """(person, draw); 0 for a person who answered nothing."""
-    n_draws = min(n_draws, np.prod(next(iter(fit.draws.values())).shape[:2]))
+    n_draws = min(n_draws, math.prod(next(iter(fit.draws.values())).shape[:2]))
     values, end = np.zeros((fit.responses.n_persons, n_draws)), 0
     for batch in batches(fit, n_draws):
         start = end
@@ -89,7 +90,8 @@ def log_likelihood(fit: Fit, n_draws: int) -> Vector:
 
 def free_parameters(fit: Fit) -> int:
     """Those that the likelihood depends on. One that is shared counts once, a fixed one not."""
-    derived = {"b"} if "b1" in fit.draws else set()  # the thresholds' mean
+    # Beside thresholds b is their mean; beside several slopes a and b are MDISC and MDIFF.
+    derived = {"a", "b"} if "a1" in fit.draws else {"b"} if "b1" in fit.draws else set()
     names = fit.draws.keys() - fit.model.item_population().keys() - derived
     # A parameter is told from the others by its first draw in every chain, and its last.
     ends = np.hstack([fit.draws[x][:, [0, -1]].reshape(2 * len(fit.draws[x]), -1) for x in names])
@@ -160,7 +162,10 @@ def _verdict(table: pd.DataFrame) -> str:
         failed = named(table["fit"][~table["converged"]])
         sentences.append(f"Do not rely on these figures, since {failed} did not converge.")
     if len(worse):
-        sentences.append(f"{best} predicts new persons clearly better than {named(worse)}.")
+        sentences.append(
+            f"{best} predicts new persons better than {named(worse)}, by more than two standard "
+            "errors."
+        )
     if len(level):
         sentences.append(
             f"The data cannot tell {best} from {named(level)}: choose on other grounds, such as "

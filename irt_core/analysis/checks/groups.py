@@ -13,7 +13,7 @@ _MOST_LEVELS = 12
 
 def groups(responses: Responses) -> dict[tuple[str, str], Mask]:
     """The persons at each (column, level), for covariates with a few levels."""
-    found = {}
+    found: dict[tuple[str, str], Mask] = {}
     for name, column in responses.covariates.items():
         levels = set(column[responses.answered.any(axis=1)].dropna()) - {""}
         if 2 <= len(levels) <= _MOST_LEVELS:
@@ -35,4 +35,4 @@ def chosen(answered: Mask, persons: Mask | None) -> Mask:
 
 def answers_of(responses: Responses, persons: Mask | None) -> Mask:
     """(person, item): the answers to check. Anybody outside the group has none."""
-    return responses.answered & chosen(responses.answered.any(axis=1), persons)[:, None]
+    return responses.answered & chosen(np.asarray(responses.answered.any(axis=1)), persons)[:, None]

@@ -97,14 +97,13 @@ def _persons(names: pd.Index, values: np.ndarray, answers: np.ndarray) -> Check:
     spread = values[:, :, 0, tested].std(axis=-1)[..., None]
     uneven = bool(judge(spread[:, 0], spread[:, 1], two_sided=False).outcome)
     flagged = table["person"][table["flagged"]]
-    verdict = (
-        f"{counted(len(flagged), 'person')} answered more erratically than chance allows among "
-        f"{tested.sum():,}: {named(flagged)}. Their scores may not mean what others' do."
+    verdict = "Persons differ more than the model allows in how consistently they answer. " * uneven
+    verdict += (
+        f"{len(flagged):,} of {tested.sum():,} answered more erratically than chance allows: "
+        f"{named(flagged)}. Their scores may not mean what others' do."
         if len(flagged)
-        else f"No one of {counted(tested.sum(), 'person')} answered more erratically than chance "
-        "allows."
+        else f"No single person of {tested.sum():,} answered more erratically than chance allows."
     )
-    verdict += " Taken together, persons differ too much in how consistently they answer." * uneven
     outcome = judged.outcome or uneven
     return Check(outcome, verdict, table, limit=judged.limit, draws=len(values))
 

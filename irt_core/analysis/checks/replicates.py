@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from irt_core.analysis.checks.groups import Mask
+from irt_core.fitting.dimension_blocks import DimensionBlock
 from irt_core.fitting.grid import chunks
 from irt_core.fitting.predictive import Block, blocks
 from irt_core.fitting.result import Draws, Fit, thinned
 from irt_core.models.patterns import Indices, Scores
 from irt_core.models.priors import Vector
 from irt_core.models.response.base import draw_scores
+
+AnyBlock = Block | DimensionBlock
 
 PREDICTIVE_DRAWS, RESIDUAL_DRAWS, FEWEST_DRAWS = 200, 100, 20
 _CELLS_TIMES_DRAWS = 60_000_000
@@ -33,7 +36,7 @@ def with_draws(fit: Fit, draws: Draws) -> Fit:
     return replace(fit, draws={name: values[None] for name, values in draws.items()})
 
 
-def batches(fit: Fit, n_draws: int) -> Iterator[Iterator[Block]]:
+def batches(fit: Fit, n_draws: int) -> Iterator[Iterator[AnyBlock]]:
     """All persons, once for each batch of draws. On a long test a batch is a draw or two."""
     draws, n_items = thinned(fit.draws, n_draws), fit.responses.n_items
     per_draw = n_items * max(n_items, _POINTS * fit.responses.n_categories.max())
@@ -56,7 +59,7 @@ def predictive_counts(
     def real(rows: slice) -> np.ndarray:
         return count((scores[rows] * answered[rows]).T[None], answered[rows].T)
 
-    def replicated(block: Block) -> np.ndarray:
+    def replicated(block: AnyBlock) -> np.ndarray:
         chances = block.probabilities(block.new_abilities(rng))
         made = draw_scores(chances, rng.random(chances[:, :, 0].shape))
         return count(made * answered[block.rows].T, answered[block.rows].T)
@@ -85,7 +88,7 @@ class Residuals:
     uniform: Vector
 
     @classmethod
-    def of(cls, block: Block, answered: Mask, rng: np.random.Generator) -> "Residuals":
+    def of(cls, block: AnyBlock, answered: Mask, rng: np.random.Generator) -> "Residuals":
         abilities, present = block.abilities(rng), answered[block.rows].T
         chances = block.probabilities(abilities)
         values = np.arange(chances.shape[2], dtype=float)

@@ -7,15 +7,15 @@ from scipy.special import ndtr, ndtri, stdtrit
 from irt_core.analysis.checks.verdicts import FALSE_ALARMS, Check, counted, named
 from irt_core.analysis.names import noun, title
 from irt_core.fitting.result import Fit
-from irt_core.models.item_priors import WishartItems
+from irt_core.models.item_priors import POPULATION, WishartItems
 from irt_core.models.priors import LogNormal, Prior, Vector
+from irt_core.models.response.multidimensional import Multidimensional, correlation_matrices
 
 POWERS = {"weaker": 0.5, "stronger": 2.0}
 NOTABLE = 0.25  # posterior SDs
 # Log weights that spread further than this leave too few draws in play.
 _WIDEST_WEIGHTS = 1.0
 _STRETCHES = 20  # of the chains, for Monte Carlo errors
-_NOUNS = {"d": "intercept", "rho": "correlation of discrimination with difficulty"}
 
 
 def log_priors(fit: Fit) -> dict[str, Vector]:
@@ -44,6 +44,10 @@ def log_priors(fit: Fit) -> dict[str, Vector]:
             - (item_prior.df + 3) / 2 * np.log(unexplained)
             - (item_prior.scale_a / tau_a**2 + item_prior.scale_b / tau_b**2) / (2 * unexplained)
         )
+    if isinstance(response, Multidimensional):
+        matrices = correlation_matrices(draws, response.loadings(fit.responses.items))
+        log_determinant = np.linalg.slogdet(matrices)[1]
+        terms["the dimensions' correlations"] = (response.correlation.shape - 1) * log_determinant
     return terms
 
 
@@ -126,8 +130,10 @@ def _log_density(prior: Prior, values: Vector) -> Vector:
 
 
 def _plain(parameter: str) -> str:
-    _, _, words = title(parameter).partition(", ")  # after a population parameter's symbol
-    return _NOUNS.get(parameter) or words or noun(parameter)
+    if parameter == "rho":
+        return "correlation of discrimination with difficulty"
+    # A population parameter's title starts with its symbol.
+    return title(parameter).partition(", ")[2] if parameter in POPULATION else noun(parameter)
 
 
 def _verdict(table: pd.DataFrame, outcome: bool | None) -> str:

@@ -103,7 +103,7 @@ def test_differences_are_paired_by_person_and_decide_the_verdict():
     assert list(check.table["worse"]) == [False, False, True]
     assert last["difference"] == pytest.approx(behind.sum())
     assert last["difference_se"] == pytest.approx(150 * stats.sem(behind))
-    assert "clearly better than off" in check.verdict
+    assert "better than off" in check.verdict
     assert "cannot tell" in check.verdict
 
     half = compare(fits, np.arange(150) < 75).table.set_index("fit")

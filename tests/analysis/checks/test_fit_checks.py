@@ -11,16 +11,22 @@ from scipy import stats
 from scipy.special import expit
 
 from irt_core.analysis.checks import replicates
+from irt_core.analysis.checks.comparison import leave_one_out
 from irt_core.analysis.checks.groups import groups
 from irt_core.analysis.checks.mean_squares import mean_squares
 from irt_core.analysis.checks.pairs import odds_ratios, q3
 from irt_core.analysis.checks.residuals import latent_residuals, residual_checks
 from irt_core.analysis.checks.scores import items_by_score, score_distribution
+from irt_core.analysis.checks.sensitivity import log_priors, prior_sensitivity
 from irt_core.analysis.checks.verdicts import judge
 from irt_core.charts import checks as charts
 from irt_core.charts.style import BLUE, Look
 from irt_core.errors import InputError
 from irt_core.fitting import predictive
+from irt_core.models.item_priors import SeparateItems
+from irt_core.models.model import Model
+from irt_core.models.priors import LKJ
+from irt_core.models.response.multidimensional import Multidimensional, with_slopes
 
 NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(61)
 WEIGHTS = WEIGHTS / WEIGHTS.sum()
@@ -202,3 +208,29 @@ def test_a_thousand_items_stay_quiet_in_bounded_memory_and_small_charts(exact):
         charts.latent_items(look, residuals.latent),
     ):
         assert len(figure.to_json()) < 200_000
+
+
+def test_two_dimensions_are_flagged_under_one_and_quiet_under_two(exact):
+    base, rng = exact(300, 8), np.random.default_rng(2)
+    items = tuple(f"{name}_{k}" for name in "AB" for k in range(4))
+    abilities = rng.multivariate_normal([0, 0], [[1, 0.2], [0.2, 1]], 300).repeat(4, axis=1)
+    scores = rng.random((300, 8)) < expit(2 * abilities)
+    base = replace(base, responses=replace(base.responses, scores=scores.astype(int), items=items))
+    draws = {"a": rng.normal(2, 0.02, (100, 8)), "b": rng.normal(0, 0.02, (100, 8))}
+    one = replicates.with_draws(base, draws)
+
+    response = Multidimensional(correlation=LKJ(3))
+    loadings, r = response.loadings(items), rng.normal(0.2, 0.02, 100)
+    draws = with_slopes(draws, draws["a"][..., None] * loadings.loads, loadings)
+    two = replace(
+        replicates.with_draws(base, draws | dict.fromkeys(loadings.correlations, r)),
+        model=Model(SeparateItems(), response=response),
+        diagnostics=replace(base.diagnostics, nodes=32),
+    )
+    assert q3(one).flagged
+    assert not any(check.flagged for check in every_check(two).values())
+    assert leave_one_out(two).parameters == 17
+    assert prior_sensitivity(two).flagged is False
+    assert (
+        np.ptp(log_priors(two)["the dimensions' correlations"] - np.log(LKJ(3).density(r))) < 1e-9
+    )
