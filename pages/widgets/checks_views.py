@@ -164,7 +164,7 @@ def comparison(shown: Shown, persons: Mask | None) -> None:
     chart(
         charts.pareto_k(looks, check, min(fit.k_limit for fit in predictions.values())),
         "Pareto k",
-        "A person above the line sways the fit so much that their part of the score is rough.",
+        "The score is rough for a person who is above the line and also sways the fit.",
     )
     download(check.detail, "Predictions by person", "Each person's figures as CSV")
 

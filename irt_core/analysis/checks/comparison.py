@@ -21,6 +21,8 @@ _FEWEST_DRAWS, _MOST_DRAWS, _ROWS_TIMES_DRAWS = 100, 1000, 2_000_000
 _MOST_SMOOTHED = 5000
 # Below this a difference is too small to matter, and its standard error is not to be trusted.
 _SMALL_DIFFERENCE = 4.0
+# With a p_loo below this a person's weights are all but equal, and a high Pareto k is noise.
+_SWAY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +123,7 @@ def compare(fits: Mapping[str, Predictions], persons: Mask | None = None) -> Che
             "difference_se": _error_of_sum(behind),
             "p_loo": frame["p_loo"].sum(),
             "max_pareto_k": frame["pareto_k"].max(),
-            "high_k": int((frame["pareto_k"] > fit.k_limit).sum()),
+            "high_k": int(((frame["pareto_k"] > fit.k_limit) & (frame["p_loo"] > _SWAY)).sum()),
             "converged": fit.converged,
             "LPML": frame["log_cpo"].sum(),
         }

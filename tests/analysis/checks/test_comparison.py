@@ -115,3 +115,14 @@ def test_differences_are_paired_by_person_and_decide_the_verdict():
     assert "off did not converge" in failed.verdict
     with pytest.raises(InputError, match="same responses"):
         compare(fits | {"other": leave_one_out(known_fit(simulate(150, 8, seed=2)))})
+
+
+def test_pareto_k_warns_of_wild_weights_and_not_of_nearly_equal_ones():
+    responses = simulate(200, 8)
+    wild, steady = (
+        compare({"fit": leave_one_out(with_draws(x, thinned(x.draws, 100)))})
+        for x in (known_fit(responses, sd=1.5), known_fit(responses, sd=0.01))
+    )
+    assert wild.table["high_k"][0] > 50
+    assert "Pareto k is too high" in wild.verdict
+    assert "Pareto k" not in steady.verdict
