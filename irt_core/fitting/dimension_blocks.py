@@ -15,7 +15,7 @@ from irt_core.models.response.multidimensional import logits
 
 _BLOCK_CELLS = 2_000_000
 _MOST_PERSONS = 400  # each needs fine nodes too
-_PROPOSALS_PER_DIMENSION = 8
+_PROPOSALS_PER_DIMENSION, _WARMUP = 8, 2
 
 
 @dataclass(frozen=True)
@@ -45,14 +45,13 @@ class DimensionBlock:
     def abilities(self, rng: np.random.Generator) -> Vector:
         """Drawn from each person's posterior, by resampling fresh proposals.
 
-        The last choice is among the proposals, so resampling makes them a Markov chain over the
-        draws, whose bias from the small number of proposals dies away.
+        The last choice stays among the proposals, which removes the bias of having so few.
         """
         factors, persons = self.whitened.factor, np.arange(len(self.rows))
         size = factors.shape[-1]
         spread = Spread.of(self._nodes.points, self._nodes.posterior(self.scores, self._typical)[0])
         chosen, kept = [], np.full((len(persons), size), 0.5)
-        for draw in self.whitened:
+        for draw in [self._typical] * _WARMUP + list(self.whitened):
             uniform = rng.random((len(persons), _PROPOSALS_PER_DIMENSION * size, size)) + 2**-55
             uniform[:, 0] = kept
             nodes = spread.place(uniform)
@@ -60,7 +59,7 @@ class DimensionBlock:
             pick = (mass.cumsum(axis=1)[:, :-1] < rng.random((len(persons), 1))).sum(axis=1)
             kept = uniform[persons, pick]
             chosen.append(nodes.points[persons, pick])
-        return np.array(chosen) @ factors.mT
+        return np.array(chosen[_WARMUP:]) @ factors.mT
 
     def new_abilities(self, rng: np.random.Generator) -> Vector:
         """Drawn from the population."""

@@ -94,7 +94,7 @@ class MultidimensionalPosterior:
         return self.fixed_data | self.preconditioner.stan_data() | nodes
 
     def recentred(self, pilot: Run) -> tuple["MultidimensionalPosterior", bool]:
-        """With coordinates and nodes at the pilot's draws, and whether the old nodes reached there."""
+        """With coordinates and nodes at the pilot's draws, and whether the old nodes served."""
         z, gradient = pilot.values["z"][0], pilot.values["gradient"][0]
         typical = self._whitened(self._draws(pilot), len(z)).typical()
         size = self.nodes.points.shape[1]

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,6 +92,17 @@ def assign(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> Loading
                 )
             column |= found
     return Loadings(tuple(dimension.name for dimension in dimensions), loads)
+
+
+def first_draft(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> tuple[Dimension, ...]:
+    """For an editor: these with their items spelt out, or else as the names suggest, or empty."""
+    for given in (dimensions, ()):
+        with suppress(InputError):
+            loadings = assign(drafted := given or named_dimensions(items), items)
+            check_dimensions(drafted)
+            columns = zip(loadings.names, loadings.loads.T, strict=True)
+            return tuple(Dimension(name, tuple(compress(items, on))) for name, on in columns)
+    return Dimension("Dimension 1", ()), Dimension("Dimension 2", ())
 
 
 @lru_cache(16)

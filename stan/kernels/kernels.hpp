@@ -2,5 +2,6 @@
 #pragma once
 
 #include "marginal_2pl.hpp"
+#include "marginal_nodes.hpp"
 #include "marginal_table.hpp"
 #include "place_items.hpp"
