@@ -33,12 +33,15 @@ def item_label(item: str, on_prior: object = False, at_most: int = 40) -> str:
 
 
 def item_labels(rows: pd.DataFrame, at_most: int = 40) -> list[str]:
-    """A threshold is named by its item and the categories on each side of it."""
-    between = rows["between"] if "between" in rows else [""] * len(rows)
-    return [
-        item_label(f"{item}: {sides}" if sides else item, reason, at_most)
-        for item, sides, reason in zip(rows["item"], between, rows["rests_on_prior"], strict=True)
-    ]
+    """A threshold is named by the categories on each side of it, or as b2 if they are too long."""
+    names = list(rows["item"])
+    for place, sides in enumerate(rows["between"] if "between" in rows else ()):
+        if sides:
+            full = f"{names[place]}: {sides}"
+            short = f"{names[place]} {rows['parameter'].iloc[place]}"
+            names[place] = full if len(full) <= at_most else short
+    pairs = zip(names, rows["rests_on_prior"], strict=True)
+    return [item_label(name, reason, at_most) for name, reason in pairs]
 
 
 def by_family(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -43,7 +43,7 @@ def wright_plot(look: Look, persons: pd.DataFrame, items: pd.DataFrame) -> go.Fi
     }
     slots = int(items["slot"].max()) + 1
     dots = points(look, items["slot"], items["level"], size=9 if slots < 40 else 5) | {
-        "hovertext": item_labels(items),
+        "hovertext": item_labels(items, 60),
         "customdata": small(items["median"]),
         "hovertemplate": "%{hovertext}: %{customdata:.2f}",
     }

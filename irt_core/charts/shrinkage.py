@@ -11,7 +11,7 @@ from irt_core.analysis.names import title
 from irt_core.charts.marks import HDI, by_family, item_labels, points, segments
 from irt_core.charts.style import GREY, Look, Trace, axis, figure, panel, panels
 
-_MOST_NAMED = 30
+_MOST_NAMED = 60  # across all panels
 _MANY = 150
 
 Ends = tuple[ArrayLike, ArrayLike]
@@ -49,7 +49,8 @@ def _by_item(pair: Pair, rows: pd.DataFrame, suffix: str, y_title: str) -> go.Fi
     """A panel for each parameter, with the items in order of their unpooled value."""
     before, after = f"unpooled{suffix}", f"pooled{suffix}"
     traces, titles, x, y = [], [], [], []
-    for place, (name, part) in enumerate(by_family(rows).items()):
+    parts = by_family(rows)
+    for place, (name, part) in enumerate(parts.items()):
         part = part.sort_values(before)
         order = np.arange(1, len(part) + 1)
         names = item_labels(part, 20 if len(part) > _MANY else 40)  # every trace repeats them
@@ -62,7 +63,7 @@ def _by_item(pair: Pair, rows: pd.DataFrame, suffix: str, y_title: str) -> go.Fi
             drawn.append(points(truth, order, part["truth"], not place, **mark) | hover)
         traces += [trace | panel(place) for trace in drawn]
         ticks = {"tickvals": order, "ticktext": item_labels(part, 12), "tickangle": -90}
-        ticks = ticks | {"tickfont": {"size": 10}} if len(part) <= _MOST_NAMED else {}
+        ticks = ticks | {"tickfont": {"size": 10}} if len(part) * len(parts) <= _MOST_NAMED else {}
         titles.append(title(str(name)))
         x.append(axis("In order of the value without pooling", **ticks))
         y.append(axis(None if place else y_title, rangemode="tozero" if suffix else "normal"))

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from irt_core.fitting.result import Fit
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_to_json
-from irt_core.models.presets import PRESETS
+from irt_core.models.presets import NAMED
 
 # Okabe and Ito's hues, less black and yellow, which vanish on one background or the other.
 BLUE, GREEN, VERMILION, ORANGE, PINK = "#1B7FC4", "#009E73", "#D55E00", "#E69F00", "#CC79A7"
@@ -27,7 +27,7 @@ _PRESET_COLOURS = {
     "1pl": "#44AA99",
     "3pl": "#AA4499",
     "gpcm": "#6F63C9",
-    "graded": "#B0682B",
+    "graded": "#2E9BB0",
 }
 _OTHER_COLOURS = ("#8E6BD8", "#999933", "#56B4E9", "#B8508F", "#A6761D")
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "triangle-down", "star")
@@ -39,10 +39,10 @@ Trace = dict[str, Any]
 def model_colour(model: Model | str) -> str:
     """A preset's own colour; any other model or name gets one that follows from its content."""
     if isinstance(model, Model):
-        presets = (name for name, preset in PRESETS.items() if preset == model)
+        presets = (name for name, preset in NAMED.items() if preset == model)
         model = next(presets, None) or model_to_json(replace(model, name=""))
     other = _OTHER_COLOURS[zlib.crc32(model.encode()) % len(_OTHER_COLOURS)]
-    return _PRESET_COLOURS.get(model, other)
+    return _PRESET_COLOURS.get(model, VERMILION if model.endswith("-separate") else other)
 
 
 @dataclass(frozen=True)
