@@ -296,7 +296,7 @@ def _pair_moments(responses: Responses) -> Array:
     moments = np.zeros((4, responses.n_items, responses.n_items))
     for scores in _chunks(responses):
         # Single precision holds sums of zeros and ones exactly, but not those of larger scores.
-        kind = np.float64 if responses.rated else np.float32
+        kind: type[np.floating] = np.float64 if responses.rated else np.float32
         answered, points = (scores >= 0).astype(kind), scores.clip(0).astype(kind)
         sums = points.T @ answered
         squares = (points**2).T @ answered if responses.rated else sums

@@ -164,7 +164,7 @@ def _observed(rows: pd.DataFrame, column: str, largest: int) -> Trace:
 
 def _observed_categories(rows: pd.DataFrame, looks: list[Look], largest: int) -> Trace:
     """One trace for all categories, each in its curve's colour: a trace is slow to build."""
-    dots = _observed(rows, "proportion", largest) | {"showlegend": False}
+    dots = _observed(rows, "proportion", largest)
     scale = [[score / (len(looks) - 1), look.colour] for score, look in enumerate(looks)]
     colours = {
         "color": small(rows["score"]),
@@ -172,4 +172,4 @@ def _observed_categories(rows: pd.DataFrame, looks: list[Look], largest: int) ->
         "cmin": 0,
         "cmax": len(looks) - 1,
     }
-    return dots | {"marker": dots["marker"] | colours}
+    return dots | {"marker": dots["marker"] | colours, "showlegend": False}
