@@ -19,6 +19,8 @@ GROUPS = {
         ("pages/results.py", "Results", ":material/show_chart:"),
         ("pages/shrinkage.py", "Shrinkage", ":material/compress:"),
         ("pages/checks.py", "Checks", ":material/fact_check:"),
+        ("pages/dimensions.py", "Dimensions", ":material/hub:"),
+        ("pages/samplers.py", "Samplers", ":material/speed:"),
         ("pages/saved.py", "Saved", ":material/folder_open:"),
     ),
     "Simulation lab": study_pages.PAGES,

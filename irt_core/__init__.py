@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from irt_core.models.item_priors import LKJItems as LKJItems
     from irt_core.models.item_priors import SeparateItems as SeparateItems
     from irt_core.models.item_priors import WishartItems as WishartItems
+    from irt_core.models.loadings import Dimension as Dimension
     from irt_core.models.model import Model as Model
     from irt_core.models.presets import PRESETS as PRESETS
+    from irt_core.models.response import Multidimensional as Multidimensional
     from irt_core.simulation import simulate as simulate
     from irt_core.store.fit_folder import load_fit as load_fit
     from irt_core.store.fit_folder import save_fit as save_fit
@@ -44,6 +46,8 @@ _MODULES = {
     "fitting.sampler": ("fit",),
     "fitting.settings": ("Sampling",),
     "models.item_priors": ("LKJItems", "SeparateItems", "WishartItems"),
+    "models.loadings": ("Dimension",),
+    "models.response": ("Multidimensional",),
     "models.model": ("Model",),
     "models.presets": ("PRESETS",),
     "store.fit_folder": ("load_fit", "save_fit"),

@@ -6,6 +6,7 @@ import streamlit as st
 
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.limits import MAX_CATEGORIES, MAX_ITEMS, MAX_PERSONS
+from irt_core.models.loadings import MAX_DIMENSIONS
 from irt_core.models.response import RESPONSES
 from irt_core.simulation import Generator, Simulation
 from pages.widgets import data_upload
@@ -29,7 +30,7 @@ def examples() -> None:
 def simulation() -> None:
     default = Simulation()
     with st.form("simulation", border=False):
-        cells = [*st.columns(4), *st.columns(4), *st.columns([2, 1, 1])]
+        cells = [*st.columns(4), *st.columns(4), *st.columns([2, 2]), *st.columns(4)]
         settings = (
             cells[0].number_input("Persons, N", 2, MAX_PERSONS, default.n_persons, 50),
             cells[1].number_input("Items, K", 3, MAX_ITEMS, default.n_items, 5),
@@ -56,6 +57,13 @@ def simulation() -> None:
             cells[9].number_input(
                 "Categories, if items are rated", 2, MAX_CATEGORIES, default.n_categories
             ),
+            cells[10].number_input(
+                "Dimensions, if several", 2, MAX_DIMENSIONS, default.n_dimensions
+            ),
+            cells[11].number_input(
+                "Correlation of dimensions", -0.95, 0.95, default.correlation, 0.1
+            ),
+            cells[12].number_input("Share of items on two", 0.0, 0.5, default.cross_loading, 0.1),
         )
         if st.form_submit_button("Simulate", key="simulate", type="primary"):
             with refusals():

@@ -3,9 +3,12 @@
 import streamlit as st
 
 from irt_core.analysis.convergence import verdict
+from irt_core.errors import InputError
+from irt_core.fitting.engines import ENGINES, check_engine, nearest_for_gibbs
 from irt_core.models.editing import presets_for, twin
 from irt_core.models.model import Model
 from irt_core.models.presets import DESCRIPTIONS
+from irt_core.models.response import Multidimensional
 from irt_core.store.entries import SavedFit
 from irt_core.store.record import UnreadableError
 from pages.widgets import state
@@ -37,6 +40,15 @@ def choose_models() -> list[Model]:
             persist_state="session",
         )
     ]
+
+
+def problem(model: Model, engine: str) -> str | None:
+    try:
+        check_engine(engine, model, responses)
+        model.check(responses)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def show(saved: SavedFit) -> None:
@@ -79,9 +91,31 @@ with st.container(border=True):
             width=140,
             persist_state="session",
         )
+        engine = st.selectbox(
+            "Sampler",
+            list(ENGINES),
+            format_func=ENGINES.__getitem__,
+            key="fit-engine",
+            help="Gibbs is the classic sampler for probit models. It is much slower than Stan.",
+            width=140,
+            persist_state="session",
+        )
+        problems = [why for model in models if (why := problem(model, engine))]
         label = f"Fit {len(models)} models" if len(models) > 1 else "Fit"
-        if st.button(label, key="fit", type="primary", disabled=not models, width=140):
-            state.launch(models, seed)
+        if st.button(
+            label, key="fit", type="primary", disabled=bool(problems) or not models, width=140
+        ):
+            state.launch(models, seed, [engine])
+    if problems:
+        st.warning(plain(problems[0]), icon=":material/warning:")
+        nearest = list(dict.fromkeys(map(nearest_for_gibbs, models)))
+        if engine == "stan":
+            if any(isinstance(model.response, Multidimensional) for model in models):
+                st.page_link("pages/dimensions.py", label="Assign items to dimensions")
+        elif not any(problem(model, engine) for model in nearest):
+            label = f"Fit {' and '.join(plain(model.name) for model in nearest)} with Gibbs"
+            if st.button(label, key="fit-nearest", type="primary"):
+                state.launch(nearest, seed, [engine])
 
 if show_jobs(state.fit_jobs()):
     st.caption("Fits carry on if you change page or reload.")

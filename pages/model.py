@@ -11,6 +11,7 @@ from irt_core.models.editing import editable_numbers, editable_priors, marginal_
 from irt_core.models.formulas import latex
 from irt_core.models.model_file import model_to_json
 from irt_core.models.priors import Prior
+from irt_core.models.response import Multidimensional
 from irt_core.simulation import Simulation
 from pages.widgets import model_editor
 from pages.widgets.display import chart, plain, refusals
@@ -46,6 +47,15 @@ with right:
             model_editor.file_loader()
 with st.container(border=True):
     model_editor.kind_pickers(model, responses)
+    if isinstance(model.response, Multidimensional):
+        names = ", ".join(dimension.name for dimension in model.response.dimensions)
+        st.page_link(
+            "pages/dimensions.py",
+            label=f"Change the dimensions: {plain(names)}"
+            if names
+            else "Assign items to dimensions",
+            icon=":material/hub:",
+        )
 model_editor.show_problem()
 
 

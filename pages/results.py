@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from irt_core.models.response import Multidimensional
 from pages.widgets import results_items, results_test, study_correction
 from pages.widgets.display import plain, refusals, trust
 from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
@@ -29,6 +30,13 @@ with refusals():
 for saved in shown.saved:
     trust(saved)
 note_items_on_prior(shown)
+if several := any(isinstance(saved.model.response, Multidimensional) for saved in shown.saved):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            "With several dimensions, a is MDISC, b is MDIFF, and a curve follows its item's own "
+            "direction. Persons' scores are overall ones."
+        )
+        st.page_link("pages/dimensions.py", label="By dimension", icon=":material/hub:")
 
 views = {
     "Item curves": results_items.all_curves,
@@ -43,6 +51,8 @@ views = {
 }
 if all(saved.fit.responses.truth for saved in shown.saved):
     views["Truth"] = results_test.truth
+if several:  # these need all items on one scale
+    del views["Whole test"], views["Wright map"]
 tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
 for tab, view in zip(tabs, views.values(), strict=True):
     if tab.open:

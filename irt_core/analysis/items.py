@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from irt_core.analysis.names import step
+from irt_core.analysis.names import SLOPES, family, step
 from irt_core.analysis.variation import unused_categories, without_variation
 from irt_core.data.responses import Responses
 from irt_core.fitting.result import Fit
@@ -34,7 +34,13 @@ def item_estimates(fit: Fit) -> pd.DataFrame:
         hdi_width=fit.items["hdi_high"] - fit.items["hdi_low"],
         rests_on_prior=list(map(reason, fit.items["item"], fit.items["parameter"])),
     )
-    return median_first(items)
+    return median_first(items[_main_rows(fit)])
+
+
+def _main_rows(fit: Fit) -> pd.Series:
+    """With several dimensions, MDISC and MDIFF stand for the slopes and the intercept."""
+    families = fit.items["parameter"].map(family)
+    return (families != SLOPES) & ((families != "d") | ("b" not in fit.draws))
 
 
 def labelled_items(fit: Fit) -> pd.DataFrame:
@@ -67,7 +73,5 @@ def item_order(fit: Fit, by: str | None = None) -> list[str]:
 
 def interval_widths(fit: Fit) -> pd.DataFrame:
     """parameter, and the median, narrowest and widest of the items' HDI widths."""
-    widths = (fit.items["hdi_high"] - fit.items["hdi_low"]).groupby(
-        fit.items["parameter"], sort=False
-    )
+    widths = item_estimates(fit).groupby("parameter", sort=False)["hdi_width"]
     return widths.agg(median_width="median", narrowest="min", widest="max").reset_index()

@@ -5,7 +5,7 @@ import re
 from irt_core.models.model import Model
 from irt_core.models.response import RESPONSES
 
-THRESHOLDS, INTERCEPTS = "thresholds", "intercepts"
+THRESHOLDS, INTERCEPTS, SLOPES = "thresholds", "intercepts", "slopes"
 _STEP = re.compile(r"([bd])(\d+)")
 _TITLES = {
     "mu_a": "μa, mean of log discrimination",
@@ -13,6 +13,7 @@ _TITLES = {
     "tau_a": "τa, SD of log discrimination",
     "tau_b": "τb, SD of difficulty",
     "rho": "ρ, correlation of the two",
+    "correlation": "Correlation between dimensions",
     "gap": "Gap between thresholds, in logits",
 }
 
@@ -29,7 +30,7 @@ def title(parameter: str) -> str:
     """For an axis or a heading: "Difficulty (b)"."""
     if noun(parameter) != parameter:
         return f"{noun(parameter).capitalize()} ({parameter})"
-    return _TITLES.get(parameter, parameter.capitalize())
+    return _TITLES.get(parameter, parameter[:1].upper() + parameter[1:])
 
 
 def prior_title(model: Model, part: str) -> str:
@@ -43,5 +44,7 @@ def step(parameter: str) -> int | None:
 
 
 def family(parameter: str) -> str:
-    """What shares a panel: all thresholds do, and any other parameter has its own."""
-    return {"b": THRESHOLDS, "d": INTERCEPTS}[parameter[0]] if step(parameter) else parameter
+    """What shares a panel: all thresholds do, and so does what differs only by dimension."""
+    if re.fullmatch(r"[abd]\d+", parameter):
+        return {"a": SLOPES, "b": THRESHOLDS, "d": INTERCEPTS}[parameter[0]]
+    return parameter.partition("[")[0]

@@ -14,10 +14,11 @@ import pandas as pd
 from irt_core.analysis.curves import by_category
 from irt_core.analysis.items import median_items
 from irt_core.data.responses import Responses
+from irt_core.fitting.dimension_blocks import dimension_blocks
 from irt_core.fitting.quadrature import indicators
 from irt_core.fitting.result import Fit
 from irt_core.models.priors import Vector
-from irt_core.models.response import ResponseModel
+from irt_core.models.response import Multidimensional, ResponseModel
 
 # Groups half an SD wide, over which a curve is all but straight, of five grid points each.
 _GROUPS, _POINTS = 24, 5
@@ -28,6 +29,8 @@ _CELLS_AT_ONCE = 1_000_000
 
 def observed_proportions(fit: Fit) -> pd.DataFrame:
     """item, score, category, ability, persons (an expected count), and the proportion of them."""
+    if isinstance(fit.model.response, Multidimensional):
+        return _proportions(fit.responses, *_along_directions(fit))
     return proportions_given(fit.responses, fit.model.response, median_items(fit))
 
 
@@ -51,7 +54,25 @@ def proportions_given(
         weight = np.exp((log_weight - log_weight.max(axis=1, keepdims=True)).clip(-60))
         weight /= weight.sum(axis=1, keepdims=True)
         sums += chosen.T @ _grouped(weight), chosen.T @ _grouped(weight * _GRID)
-    counts, abilities = sums.reshape(2, *tables.shape[:2], _GROUPS)
+    return _proportions(responses, *sums.reshape(2, *tables.shape[:2], _GROUPS))
+
+
+def _along_directions(fit: Fit) -> Vector:
+    """Counts and summed abilities as (item, score, group), from abilities drawn for each person."""
+    rng, n_items = np.random.default_rng(fit.seed), fit.responses.n_items
+    sums = np.zeros((2, n_items * 2 * _GROUPS))
+    for block in dimension_blocks(fit, int(np.clip(50_000 // fit.responses.n_persons, 5, 200))):
+        a, b = (block.items[name][..., None] for name in "ab")
+        ability = block.linear_predictor(block.abilities(rng)) / a + b
+        group = (2 * ability + _GROUPS / 2).clip(0, _GROUPS - 1).astype(int)
+        places = (2 * np.arange(n_items)[:, None] + block.scores.T) * _GROUPS + group
+        answered = block.scores.T >= 0
+        for total, weights in zip(sums, (None, ability[:, answered].ravel()), strict=True):
+            total += np.bincount(places[:, answered].ravel(), weights, len(total)) / len(ability)
+    return sums.reshape(2, n_items, 2, _GROUPS)
+
+
+def _proportions(responses: Responses, counts: Vector, abilities: Vector) -> pd.DataFrame:
     persons = np.broadcast_to(counts.sum(axis=1, keepdims=True), counts.shape)
     divisor = np.maximum(persons, _FEWEST_PERSONS)
     ability = abilities.sum(axis=1, keepdims=True) / divisor

@@ -5,14 +5,21 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
 from irt_core.fitting.result import Fit
-from irt_core.models.priors import Prior, Vector
+from irt_core.models.priors import LKJ, Prior, Vector
+from irt_core.models.response import Multidimensional
 
 _POINTS = 200
 
 
 def prior_and_posterior(fit: Fit) -> pd.DataFrame:
     """parameter, value, prior, posterior: densities around each posterior. Empty if unpooled."""
-    priors = fit.model.item_prior.marginals()
+    priors, response = fit.model.item_prior.marginals(), fit.model.response
+    if isinstance(response, Multidimensional):
+        loadings = response.loadings(fit.responses.items)
+        shape = min(
+            response.correlation.shape + len(loadings.names) / 2 - 1, LKJ.ranges["shape"][1]
+        )
+        priors |= dict.fromkeys(loadings.correlations, LKJ(shape))  # the margin of one pair
     parts = [
         _densities(fit.draws[name].ravel(), priors[name]).assign(parameter=name)
         for name in fit.population["parameter"]

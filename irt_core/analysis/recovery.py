@@ -13,7 +13,7 @@ def against_truth(fit: Fit) -> pd.DataFrame:
     """name, parameter, truth, estimate, hdi_low, hdi_high, error, covered.
 
     An item's estimate is its median. Persons who answered follow, as parameter "ability", with
-    their mean.
+    their mean. Several dimensions add their correlations, and ability[NAME] for each.
     """
     truth = fit.responses.truth
     if truth is None:
@@ -22,9 +22,19 @@ def against_truth(fit: Fit) -> pd.DataFrame:
     known = true.melt(var_name="parameter", value_name="truth", ignore_index=False).dropna()
     items = fit.items.merge(known.reset_index())
     parts = [items.rename(columns={"item": "name", "median": "estimate"})]
-    if len(persons := fit.persons):
-        persons = persons.rename(columns={"person": "name", "mean": "estimate"})
-        parts.append(persons.assign(parameter=ABILITY, truth=truth.abilities).query("answered > 0"))
+    pairs = fit.population[fit.population["parameter"].isin(truth.correlations)]
+    if len(pairs):
+        true_values = pairs["parameter"].map(truth.correlations)
+        parts.append(
+            pairs.assign(name=pairs["parameter"], estimate=pairs["median"], truth=true_values)
+        )
+    abilities = {"": truth.abilities} | {f"[{name}]": x for name, x in truth.dimensions.items()}
+    for suffix, values in abilities.items():
+        if f"mean{suffix}" in fit.persons:
+            own = {name: fit.persons[name + suffix] for name in ("mean", "hdi_low", "hdi_high")}
+            persons = fit.persons.assign(**own, parameter=ABILITY + suffix, truth=values)
+            persons = persons.rename(columns={"person": "name", "mean": "estimate"})
+            parts.append(persons.query("answered > 0"))
     columns = ["name", "parameter", "truth", "estimate", "hdi_low", "hdi_high"]
     rows = pd.concat([part[columns] for part in parts], ignore_index=True)
     return rows.assign(

@@ -126,11 +126,11 @@ def truth_plot(compared: Series) -> go.Figure:
         drawn.append(reference(diagonal, diagonal, "Estimate equals truth", not place))
         traces += [trace | panel(place) for trace in drawn]
     x = [axis("True value") for _ in names]
-    y = [axis(None if n else f"Estimate and {HDI}") for n in range(len(names))]
+    columns = len(names) if len(names) <= 4 else -(-len(names) // 2)
+    y = [axis(None if n % columns else f"Estimate and {HDI}") for n in range(len(names))]
     titles = [title(name) for name in names]
-    return figure(
-        traces, **panels(titles, x, y, columns=len(names), row_height=280, column_gap=0.05)
-    )
+    layout = panels(titles, x, y, columns=columns, row_height=280, row_gap=90, column_gap=0.05)
+    return figure(traces, **layout)
 
 
 def _parameters(series: Series) -> list[str]:

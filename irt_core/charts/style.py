@@ -28,6 +28,8 @@ _PRESET_COLOURS = {
     "3pl": "#AA4499",
     "gpcm": "#6F63C9",
     "graded": "#2E9BB0",
+    "m2pl": "#B0682B",
+    "m3pl": "#5E8C31",
 }
 _OTHER_COLOURS = ("#8E6BD8", "#999933", "#56B4E9", "#B8508F", "#A6761D")
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x", "triangle-down", "star")

@@ -14,8 +14,10 @@ from irt_core.analysis import classical
 from irt_core.analysis.convergence import verdict
 from irt_core.cli.reading import reading_options
 from irt_core.data.reading import read_responses
+from irt_core.fitting.engines import ENGINES, check_engine, nearest_for_gibbs
 from irt_core.jobs.worker import kill_children
-from irt_core.models.editing import suited
+from irt_core.models.editing import suited, with_dimensions
+from irt_core.models.loadings import parse_dimension
 from irt_core.models.model_file import find_model
 from irt_core.models.presets import PRESETS
 from irt_core.models.response import RESPONSES
@@ -33,6 +35,20 @@ from irt_core.terminal import progress_bar
     "response model, as in gpcm-separate, for no pooling.  [default: oh2pl; for rated items, "
     "graded or gpcm]",
 )
+@click.option(
+    "--dimension",
+    "dimensions",
+    multiple=True,
+    metavar="NAME=ITEMS",
+    help="Give it two to six times for a multidimensional 2PL or 3PL. Items are separated by "
+    "commas, and * stands for any text: 'spatial=rotate_*,matrix_45'.",
+)
+@click.option(
+    "--engine",
+    default="stan",
+    type=click.Choice(list(ENGINES), case_sensitive=False),
+    help="gibbs fits 2pl-probit-conjugate (its default model) and 3pl-probit-conjugate.",
+)
 @click.option("--seed", default=1, type=click.IntRange(0, 2**31 - 1))
 @click.option("--cores", type=click.IntRange(1), help="Most cores to use.  [default: all]")
 @click.option(
@@ -45,6 +61,8 @@ def fit(
     data: Path,
     out: Path,
     model: str | None,
+    dimensions: tuple[str, ...],
+    engine: str,
     seed: int,
     cores: int | None,
     draws: Path | None,
@@ -52,10 +70,13 @@ def fit(
 ) -> None:
     """Fit a model to a file of responses."""
     chosen = find_model("oh2pl" if model is None else model)
+    if dimensions:
+        chosen = with_dimensions(chosen, map(parse_dimension, dimensions))
     check_destination(out)
     responses = read_responses(data, **reading)
-    if model is None:
-        chosen = suited(chosen, responses)
+    if model is None and not dimensions:
+        chosen = nearest_for_gibbs(chosen) if engine == "gibbs" else suited(chosen, responses)
+    check_engine(engine, chosen, responses)
     chosen.check(responses)
     click.echo(f"Read {responses.n_persons:,} persons and {responses.n_items:,} items.")
     for note in responses.notes:
@@ -66,7 +87,9 @@ def fit(
     from irt_core.fitting import sampler
 
     with _stoppable(), progress_bar() as progress:
-        result = sampler.fit(responses, chosen, seed=seed, cores=cores, progress=progress)
+        result = sampler.fit(
+            responses, chosen, seed=seed, engine=engine, cores=cores, progress=progress
+        )
     save_fit(result, out)
     if draws:
         save_draws(result, draws)

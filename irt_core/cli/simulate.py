@@ -25,6 +25,11 @@ from irt_core.store.simulation_folder import save_simulation
     default=Simulation.n_categories,
     help="Of each item, if the model is for rated items.",
 )
+@click.option(
+    "--dimensions", "n_dimensions", default=Simulation.n_dimensions, help="For m2pl and m3pl."
+)
+@click.option("--correlation", default=Simulation.correlation, help="Between those dimensions.")
+@click.option("--cross-loading", default=Simulation.cross_loading, help="Share of items on two.")
 @click.option("--tau-a", default=Simulation.tau_a, help="Spread of the discriminations.")
 @click.option("--tau-b", default=Simulation.tau_b, help="Spread of the difficulties.")
 @click.option("--rho", default=Simulation.rho, help="Their correlation.")

@@ -1,9 +1,8 @@
 """The samplers that users can pick, and what each can fit."""
 
-from dataclasses import replace
-
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
+from irt_core.models.editing import with_name
 from irt_core.models.item_priors import ConjugateItems
 from irt_core.models.model import Model
 from irt_core.models.response import Dichotomous, Multidimensional
@@ -11,6 +10,10 @@ from irt_core.models.response import Dichotomous, Multidimensional
 ENGINES = {"stan": "Stan", "gibbs": "Gibbs"}
 # Every sweep visits every cell, and thousands of sweeps are needed.
 MAX_GIBBS_CELLS = 500_000
+
+
+def fit_title(model: Model, engine: str) -> str:
+    return model.name + ", Gibbs" * (engine == "gibbs")
 
 
 def check_engine(engine: str, model: Model, responses: Responses) -> None:
@@ -30,7 +33,8 @@ def check_engine(engine: str, model: Model, responses: Responses) -> None:
     if needs := _gibbs_needs(model):
         raise InputError(
             f"The Gibbs sampler cannot fit {model.name}: its steps are exact only with "
-            f"{' and '.join(needs)}. Use Stan, or the preset gibbs2p or gibbs3p."
+            f"{' and '.join(needs)}. Use Stan, or the nearest model that it can fit, "
+            f"{nearest_for_gibbs(model).name}."
         )
 
 
@@ -41,7 +45,7 @@ def nearest_for_gibbs(model: Model) -> Model:
     guessing = model.response.guessing if isinstance(model.response, Dichotomous) else 0.0
     prior = model.item_prior if isinstance(model.item_prior, ConjugateItems) else ConjugateItems()
     nearest = Model(prior, response=Dichotomous(link="probit", guessing=guessing))
-    return replace(nearest, name="gibbs3p" if guessing else "gibbs2p")
+    return with_name(nearest, f"{3 if nearest.response.extra_prior else 2}pl-probit-conjugate")
 
 
 def _gibbs_needs(model: Model) -> list[str]:

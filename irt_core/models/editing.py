@@ -1,14 +1,17 @@
 """Changing one part of a model, without passing the result off as a preset."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from irt_core.data.responses import Responses
+from irt_core.errors import InputError
 from irt_core.models.item_priors import ConjugateItems, ItemPrior, LKJItems, SeparateItems
+from irt_core.models.loadings import Dimension, assign
 from irt_core.models.model import Model
 from irt_core.models.presets import NAMED, PRESETS
 from irt_core.models.priors import Prior
-from irt_core.models.response import RESPONSES, ResponseModel
+from irt_core.models.response import RESPONSES, Dichotomous, Multidimensional, ResponseModel
 
 _EDITED = " (edited)"
 LONGEST_NAME = 60
@@ -75,7 +78,18 @@ def with_number(model: Model, part: str, number: str, value: float) -> Model:
 
 
 def with_response(model: Model, response: ResponseModel) -> Model:
+    if isinstance(response, Multidimensional) and isinstance(model.response, Multidimensional):
+        response = replace(response, dimensions=response.dimensions or model.response.dimensions)
     return _renamed(replace(model, response=response))
+
+
+def with_dimensions(model: Model, dimensions: Iterable[Dimension]) -> Model:
+    """The multidimensional form of a 2PL or 3PL, with the same priors."""
+    response = model.response
+    if not isinstance(response, Dichotomous):
+        raise InputError(f"The {response.title} model has one dimension only.")
+    parts = {name: x for name, x in vars(response).items() if name != "kind"}
+    return with_response(model, Multidimensional(**parts | {"dimensions": tuple(dimensions)}))
 
 
 def with_item_prior(model: Model, item_prior: ItemPrior) -> Model:
@@ -101,6 +115,11 @@ def can_fit(response: ResponseModel, responses: Responses | None) -> bool:
 
 def suited(model: Model, responses: Responses | None) -> Model:
     """The model itself if it can fit these responses, or else its priors on one that can."""
+    if responses and isinstance(model.response, Multidimensional):
+        try:
+            assign(model.response.dimensions, responses.items)
+        except InputError:  # its dimensions are of another test's items
+            model = with_response(model, Dichotomous(guessing=model.response.guessing))
     if responses is None or can_fit(model.response, responses):
         return model
     # Items of one length are usually ratings, and those of several lengths partial credit.

@@ -4,6 +4,7 @@ from irt_core.models.editing import marginal_priors
 from irt_core.models.item_priors import WishartItems
 from irt_core.models.model import Model
 from irt_core.models.priors import InverseGamma, Prior
+from irt_core.models.response import Multidimensional
 
 _POOLING = (
     r"(\log a_k, b_k) &\sim \text{Normal}_2\big((\mu_a, \mu_b), \Sigma\big)",
@@ -15,7 +16,9 @@ _POOLING = (
 def latex(model: Model) -> str:
     prior, marginals = model.item_prior, marginal_priors(model)
     common = model.response.common_slope
-    lines = [*model.response.latex, r"\theta_j &\sim \text{Normal}(0, 1)"]
+    lines = [*model.response.latex]
+    if not isinstance(model.response, Multidimensional):
+        lines.append(r"\theta_j &\sim \text{Normal}(0, 1)")
     if not prior.pooled:
         symbols = {"a": "a" if common else "a_k", "d": "d_k = -a_k b_k"}
         lines += [_follows(symbols.get(name, f"{name}_k"), p) for name, p in marginals.items()]

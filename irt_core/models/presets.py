@@ -25,6 +25,8 @@ _ROWS = (
     (Model(LKJItems(), "3pl", RESPONSES["3pl"]), "Allows for guessing, with partial pooling"),
     (Model(LKJItems(), "gpcm", RESPONSES["gpcm"]), "Partial credit, with partial pooling"),
     (Model(LKJItems(), "graded", RESPONSES["graded"]), "Rating scales, with partial pooling"),
+    (Model(LKJItems(), "m2pl", RESPONSES["m2pl"]), "Several abilities, with partial pooling"),
+    (Model(LKJItems(), "m3pl", RESPONSES["m3pl"]), "Several abilities, and guessing"),
 )
 
 PRESETS = {model.name: model for model, _ in _ROWS}

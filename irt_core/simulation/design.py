@@ -10,8 +10,11 @@ from scipy.special import ndtr, ndtri
 from irt_core.data.limits import MAX_CATEGORIES, check_size
 from irt_core.data.responses import MISSING, Responses, Truth
 from irt_core.errors import InputError
-from irt_core.models.response import RESPONSES, ResponseModel
+from irt_core.models.loadings import MAX_DIMENSIONS, MIN_ITEMS
+from irt_core.models.response import RESPONSES, Multidimensional, ResponseModel
 from irt_core.models.response.base import Items, draw_scores
+from irt_core.models.response.multidimensional import overall
+from irt_core.simulation import dimensions
 
 Generator = Literal["paper", "model"]
 Vector = NDArray[np.float64]
@@ -38,6 +41,11 @@ class Simulation:
     seed: int = 1
     response: str = "2pl"  # a name in RESPONSES
     n_categories: int = 4  # of a rated model's items
+    # Of a multidimensional model: the correlation is that of every pair of dimensions, and
+    # cross_loading is the share of items that are on two.
+    n_dimensions: int = 2
+    correlation: float = 0.5
+    cross_loading: float = 0.0
 
     def __post_init__(self) -> None:
         for holds, rule in (
@@ -53,26 +61,55 @@ class Simulation:
                 2 <= self.n_categories <= MAX_CATEGORIES,
                 f"Items have 2 to {MAX_CATEGORIES} categories.",
             ),
+            (
+                2 <= self.n_dimensions <= MAX_DIMENSIONS,
+                f"There can be 2 to {MAX_DIMENSIONS} dimensions.",
+            ),
+            (
+                -1 / max(self.n_dimensions - 1, 1) < self.correlation < 1,
+                "The dimensions' correlation must be below 1, and above -1 / (dimensions - 1).",
+            ),
+            (0 <= self.cross_loading <= 0.5, "At most half of the items can be cross-loading."),
             (self.seed >= 0, "The seed must be 0 or more."),
         ):
             if not holds:
                 raise InputError(rule)
         check_size(self.n_persons, self.n_items)
+        if isinstance(response := RESPONSES[self.response], Multidimensional):
+            if self.n_items < MIN_ITEMS * self.n_dimensions:
+                raise InputError(f"There must be at least {MIN_ITEMS} items for each dimension.")
+            response.loadings(self.item_names())
+
+    def item_names(self) -> tuple[str, ...]:
+        if isinstance(RESPONSES[self.response], Multidimensional):
+            return dimensions.item_names(self.n_items, self.n_dimensions, self.cross_loading)
+        return tuple(f"item{k + 1}" for k in range(self.n_items))
 
     def run(self) -> Responses:
         rng = np.random.default_rng(self.seed)
         response = RESPONSES[self.response]
         items = self.items(rng)
-        abilities = rng.standard_normal(self.n_persons)
-        scores = respond(response, items, abilities, rng)
+        if isinstance(response, Multidimensional):
+            loadings = response.loadings(self.item_names())
+            items = dimensions.directed(items, loadings, rng)
+            matrix = self.correlation + (1 - self.correlation) * np.eye(self.n_dimensions)
+            size = self.n_persons, self.n_dimensions
+            each = rng.standard_normal(size) @ np.linalg.cholesky(matrix).T
+            scores = dimensions.respond(response, items, each, rng)
+            by_name = dict(zip(loadings.names, each.T, strict=True))
+            pairs = dict.fromkeys(loadings.correlations, self.correlation)
+            truth = Truth(items, overall(each, matrix), asdict(self), by_name, pairs)
+        else:
+            truth = Truth(items, rng.standard_normal(self.n_persons), asdict(self))
+            scores = respond(response, items, truth.abilities, rng)
         scores[rng.random(scores.shape, dtype=np.float32) < self.missing] = MISSING
         kind = f"{self.response}, " * (self.response != Simulation.response)
         return Responses(
             scores,
-            items=tuple(f"item{k + 1}" for k in range(self.n_items)),
+            items=self.item_names(),
             persons=tuple(str(j + 1) for j in range(self.n_persons)),
             name=f"Simulated {kind}{self.n_persons} × {self.n_items}, seed {self.seed}",
-            truth=Truth(items, abilities, asdict(self)),
+            truth=truth,
             categories=(tuple(map(str, range(self.n_categories))),) * self.n_items * response.rated,
         )
 
@@ -112,11 +149,12 @@ def simulate(
     seed: int = Simulation.seed,
     response: str = Simulation.response,
     n_categories: int = Simulation.n_categories,
+    n_dimensions: int = Simulation.n_dimensions,
+    correlation: float = Simulation.correlation,
+    cross_loading: float = Simulation.cross_loading,
 ) -> Responses:
     """Responses with their true parameters attached."""
-    return Simulation(
-        n_persons, n_items, tau_a, tau_b, rho, missing, generator, seed, response, n_categories
-    ).run()
+    return Simulation(**locals()).run()
 
 
 def respond(

@@ -50,6 +50,7 @@ class SavedFit(Saved):
     model: Model
     seed: int
     converged: bool
+    engine: str
 
     @property
     def fit(self) -> Fit:

@@ -37,6 +37,7 @@ def save_fit(fit: Fit, folder: str | Path) -> Path:
     about = about_responses(fit.responses) | {
         "model": model,
         "seed": int(fit.seed),
+        "engine": fit.engine,
         "converged": bool(fit.diagnostics.converged),
     }
     diagnostics = {name: _json_value(x) for name, x in asdict(fit.diagnostics).items()}

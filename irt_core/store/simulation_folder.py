@@ -24,6 +24,7 @@ def save_simulation(responses: Responses, folder: Path) -> None:
         raise InputError("These responses were not simulated.")
     rows = (",".join(_CELLS[row]).encode() + b"\r\n" for row in responses.scores)
     persons = {"person": responses.persons, "ability": truth.abilities}
+    persons |= {f"ability[{name}]": values for name, values in truth.dimensions.items()}
     settings = truth.settings | {"formula": RESPONSES[str(truth.settings["response"])].formula}
     files = {
         _SETTINGS: record.json_bytes({"format_version": record.FORMAT_VERSION, **settings}),

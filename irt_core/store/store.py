@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
+from irt_core.fitting.engines import fit_title
 from irt_core.fitting.result import Fit
 from irt_core.models.model_file import model_from_json
 from irt_core.store import record
@@ -119,14 +120,16 @@ def _data_entry(folder: Path) -> SavedData:
 def _fit_entry(folder: Path) -> SavedFit:
     about = record.read_about(folder / RECORD)
     model, seed = model_from_json(about["model"]), about["seed"]
+    engine = about.get("engine", "stan")
     return SavedFit(
         folder,
-        _name(folder, model.name if seed == 1 else f"{model.name}, seed {seed}"),
+        _name(folder, fit_title(model, engine) + f", seed {seed}" * (seed != 1)),
         **_common(about),
         data_name=about["data_name"],
         model=model,
         seed=seed,
         converged=about["converged"],
+        engine=engine,
     )
 
 

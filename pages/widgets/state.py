@@ -4,7 +4,7 @@ Fits live in the store and jobs in the queue, both outside the session. A tab ke
 selection, so that another tab cannot change its data; a new one starts from the latest selection.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -90,10 +90,12 @@ def show_fit(saved: SavedFit) -> None:
     _select(data_id=data.id, fit_id=saved.id)
 
 
-def launch(models: Iterable[Model], seed: int = 1) -> None:
+def launch(models: Iterable[Model], seed: int = 1, engines: Sequence[str] = ("stan",)) -> None:
     """Fit the current data in the background."""
     if data := current_data():
-        queue().submit(*(fit_job(store(), data, model, seed) for model in models))
+        queue().submit(
+            *(fit_job(store(), data, m, seed, engine) for m in models for engine in engines)
+        )
         _select(fit_id=None)
 
 

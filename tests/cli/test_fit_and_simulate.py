@@ -110,3 +110,24 @@ def test_rated_items_are_simulated_and_fitted_with_their_warnings(command, tmp_p
     assert "Fitted graded" in command("fit s/responses.csv --out f").stdout
     estimates = pd.read_csv("f/items.csv").query("parameter == 'b2'")
     assert np.corrcoef(estimates["median"], truth["b2"])[0, 1] > 0.9
+
+
+def test_dimensions_by_option_and_then_by_model_file(command):
+    command("simulate --persons 80 --items 8 --response m2pl --cross-loading 0.25 --out s")
+    assert list(pd.read_csv("s/true_persons.csv"))[2:] == ["ability[A]", "ability[B]"]
+    refused = command("fit s/responses.csv --out f --dimension x=A* --dimension y=B_5,B_6")
+    assert refused.exit_code and "These have none: 'B_7'" in refused.stderr
+
+    assert command("fit s/responses.csv --out f --dimension x=A* --dimension y=*B_*").exit_code == 0
+    assert "correlation[x,y]" in list(pd.read_csv("f/population.csv")["parameter"])
+    assert {"mean", "mean[x]", "hdi_low[y]"} < set(pd.read_csv("f/persons.csv"))
+    assert set(pd.read_csv("f/items.csv")["parameter"]) == {"a", "b", "a1", "a2", "d"}
+    refused = command("fit s/responses.csv --out g --model f/model.json --engine gibbs")
+    assert refused.exit_code and "one dimension" in refused.stderr
+
+
+def test_the_gibbs_engine_brings_its_own_default_model(command):
+    command("simulate --persons 15 --items 4 --out s")
+    assert command("fit s/responses.csv --out f --engine Gibbs").exit_code == 0
+    result = irt_core.load_fit("f")
+    assert (result.engine, result.model.name) == ("gibbs", "2pl-probit-conjugate")

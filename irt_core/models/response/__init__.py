@@ -18,4 +18,6 @@ RESPONSES: dict[str, ResponseModel] = {
     "pcm": PartialCredit(common_slope=True),
     "gpcm": PartialCredit(),
     "graded": Graded(),
+    "m2pl": Multidimensional(),
+    "m3pl": Multidimensional(guessing=Beta()),
 }

@@ -30,6 +30,8 @@ _SLOPE = re.compile(r"a(\d+)")
 
 @dataclass(frozen=True)
 class Multidimensional(Dichotomous):
+    common_slope: bool = field(default=False, repr=False)
+    link: Literal["logit"] = field(default="logit", repr=False)
     # With none, they are read from item names such as verbal_1 and verbal+spatial_7.
     dimensions: tuple[Dimension, ...] = ()
     correlation: LKJ = field(default_factory=lambda: LKJ(1))
@@ -62,13 +64,14 @@ class Multidimensional(Dichotomous):
             curve.replace(r"\theta_j", r"u_k^\top \theta_j"),
             r"u_k &= \text{a unit vector on the item's dimensions}",
             *guessing,
+            r"\theta_j &\sim \text{Normal}(0, R)",
             rf"R &\sim \text{{{self.correlation}}}",
         )
 
     def noun(self, parameter: str) -> str | None:
         if match := _SLOPE.fullmatch(parameter):
             return f"slope on dimension {match[1]}"
-        return "intercept" if parameter == "d" else super().noun(parameter)
+        return super().noun(parameter)
 
     def loadings(self, items: tuple[str, ...]) -> Loadings:
         return identified(self.dimensions, items)

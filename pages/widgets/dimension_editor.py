@@ -1,0 +1,48 @@
+"""Assigns items to dimensions."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.models.editing import with_name
+from irt_core.models.loadings import MAX_DIMENSIONS, Dimension, first_draft
+from irt_core.models.model import Model
+from irt_core.models.response import Multidimensional
+
+
+def edit_dimensions(model: Model, responses: Responses) -> Model:
+    """The model with the dimensions on show. They may not be identified."""
+    response = model.response
+    assert isinstance(response, Multidimensional)
+    draft = first_draft(response.dimensions, responses.items)
+    # A model from elsewhere starts the widgets afresh.
+    key = f"dimensions:{responses.fingerprint}:{hash(draft)}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        count = st.number_input("Dimensions", 2, MAX_DIMENSIONS, len(draft), key=key, width=140)
+        st.caption(
+            "Every item needs a dimension, and may be on several. A dimension needs three items, "
+            "one of them its own. Type rotate\\_\\* to add all items that start so."
+        )
+    blank = [Dimension(f"Dimension {i + 1}", ()) for i in range(len(draft), count)]
+    typed = []
+    for i, dimension in enumerate([*draft, *blank][:count]):
+        left, right = st.columns([1, 4])
+        name = left.text_input(f"Dimension {i + 1}", dimension.name, 30, key=f"{key}:name{i}")
+        items = right.multiselect(
+            f"Items on dimension {i + 1}",
+            responses.items,
+            dimension.items,
+            key=f"{key}:items{i}",
+            accept_new_options=True,
+            placeholder="Choose items",
+        )
+        typed.append((name.strip(), tuple(items)))
+    dimensions = tuple(Dimension(*row) for row in typed)
+    if dimensions == draft and not response.dimensions:
+        with suppress(InputError):
+            response.loadings(responses.items)
+            return model  # the items' names already say this
+    return with_name(replace(model, response=replace(response, dimensions=dimensions)), model.name)
