@@ -8,6 +8,10 @@ functions {
   #include functions/place_items.stan
   #include functions/conjugate_items.stan
   #include functions/extras.stan
+  #include functions/bank_density.stan
+  #include functions/population/correlations.stan
+  #include functions/population/place_effects.stan
+  #include functions/population/waves.stan
   #include functions/resolvable.stan
   #include functions/response/log_weights.stan
   #include functions/item_table.stan
@@ -20,19 +24,23 @@ data {
   int<lower=0> response; // 0 for the 2PL's own kernel
   int<lower=0> n_constants;
   array[n_constants] real constants;
-  vector<lower=0>[n_items] n_right;
+  int<lower=0, upper=1> common_slope;
   #include data/patterns.stan
   #include data/item_prior.stan
   #include data/extras.stan
+  #include data/bank.stan
+  #include data/population.stan
+  #include data/dif.stan
   #include data/preconditioner.stan
   int<lower=4> n_points;
   vector[n_points] grid;
-  matrix[n_points, 1] log_weight;
 }
 transformed data {
   int all_extras = sum(n_extras);
   array[n_items] int first_extra = cumulative_sum(append_array({1}, n_extras[ : n_items - 1]));
-  vector[0] tilt;
+  int n_factors = waves == 1 ? n_groups : waves > 0;
+  int factor_size = n_groups * n_factors + to_int(dot_self(to_vector(n_varying)));
+  real spacing = (grid[n_points] - grid[1]) / (n_points - 1);
 }
 parameters {
   vector[n_free] z;
@@ -42,43 +50,56 @@ transformed parameters {
   vector[n_items] b;
   vector[all_extras] extras;
   vector[5] population; // mu_a, mu_b, tau_a, tau_b, rho
-  real log_prior; // of z
+  vector[n_groups] group_mean;
+  vector[n_groups] residual_sd;
+  vector[n_coefficients] coefficients;
+  vector[factor_size] factors; // F, where F * F' is the covariance of a term's or a person's effects
+  vector[n_contrasts ? 2 * n_cells : 0] dif;
+  real log_prior = 0; // of z
   {
-    // Places: log a and b for each item, their population, the extras.
     vector[n_places] x = append_row(precondition(z, centre, scale, directions, stretches), 0)[coordinate];
-    vector[7] shared = to_vector(item_population(to_array_1d(segment(x, 2 * n_items + 1, 5)),
-                                   n_items, learnt, mu_mean, mu_sd, tau_fixed, tau_family,
-                                   tau_numbers, lkj_shape, wishart, mu_guess, mu_variance,
-                                   tau_noise));
-    vector[2 * n_items + 1] items = place_items(x, shared, evidence, link_variance);
-    a = head(items, n_items);
-    b = segment(items, n_items + 1, n_items);
-    population = head(shared, 5);
-    log_prior = shared[7] + items[2 * n_items + 1];
-    if (conjugate[2] > 0) {
-      log_prior += conjugate_items(a, b, conjugate, mu_mean, tau_fixed);
+    int used; // places of x
+    {
+      #include parts/items.stan
     }
-    if (all_extras) {
-      vector[all_extras] free = extra_offset
-        + csr_matrix_times_vector(all_extras, all_extras + 2 * n_items, extra_map,
-            extra_map_columns, extra_map_starts,
-            append_row(segment(x, 2 * n_items + 6, all_extras), append_row(log(a), b)));
-      extras = constrain_extras(free, extra_family);
-      log_prior += extras_density(free, extra_family, extra_numbers);
+    {
+      #include parts/persons.stan
+    }
+    if (n_contrasts) {
+      #include parts/dif.stan
     }
   }
 }
 model {
-  vector[n_items] slope = resolvable(a, (grid[2] - grid[1]) * sqrt(2.9 / link_variance));
+  vector[n_cells] slope = n_contrasts ? a[cell_item] .* exp(head(dif, n_cells)) : a;
+  vector[n_cells] location = n_contrasts ? b[cell_item] + tail(dif, n_cells) : b;
+  slope = resolvable(slope, spacing * sqrt(2.9 / link_variance));
+
+  matrix[n_points, n_groups] log_weight;
+  for (g in 1 : n_groups) {
+    log_weight[ : , g] = fma(-0.5 / square(residual_sd[g]), square(grid - group_mean[g]),
+                             log(spacing / sqrt(2 * pi()) / residual_sd[g]));
+  }
+  // Moving a normal's mean by an offset multiplies its density by exp(tilt * ability) and a constant.
+  vector[size(pattern_group)] tilt;
+  if (n_coefficients) {
+    vector[rows(tilt)] moved = csr_matrix_times_vector(rows(tilt), n_coefficients, design,
+                                                       design_columns, design_starts, coefficients);
+    tilt = moved .* inv_square(residual_sd)[pattern_group];
+    target += -dot_product(count .* tilt, 0.5 * moved + group_mean[pattern_group]);
+  }
+
   target += log_prior;
   if (response == 0) {
-    vector[n_items] intercept = -slope .* b;
+    vector[n_cells] intercept = -slope .* location;
     target += dot_product(n_right, intercept)
               + marginal_2pl(slope, intercept, grid, log_weight, tilt, forms, form_items, codes,
                              n_skips, skips, count);
   } else {
-    target += marginal_table(item_table(response, constants, slope, b, extras, first_extra,
-                                        n_extras, n_categories, grid),
-                             n_categories, grid, log_weight, tilt, forms, form_items, codes, count);
+    target += marginal_table(item_table(response, constants, slope, location, extras,
+                                        first_extra[cell_item], n_extras[cell_item],
+                                        n_categories[cell_item], grid),
+                             n_categories[cell_item], grid, log_weight, tilt, forms, form_items,
+                             codes, count);
   }
 }

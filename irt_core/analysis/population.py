@@ -23,6 +23,7 @@ def prior_and_posterior(fit: Fit) -> pd.DataFrame:
     parts = [
         _densities(fit.draws[name].ravel(), priors[name]).assign(parameter=name)
         for name in fit.population["parameter"]
+        if name in priors
     ]
     columns = ["parameter", "value", "prior", "posterior"]
     return pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)

@@ -22,9 +22,9 @@ def against_truth(fit: Fit) -> pd.DataFrame:
     known = true.melt(var_name="parameter", value_name="truth", ignore_index=False).dropna()
     items = fit.items.merge(known.reset_index())
     parts = [items.rename(columns={"item": "name", "median": "estimate"})]
-    pairs = fit.population[fit.population["parameter"].isin(truth.correlations)]
+    pairs = fit.population[fit.population["parameter"].isin(truth.population)]
     if len(pairs):
-        true_values = pairs["parameter"].map(truth.correlations)
+        true_values = pairs["parameter"].map(truth.population)
         parts.append(
             pairs.assign(name=pairs["parameter"], estimate=pairs["median"], truth=true_values)
         )

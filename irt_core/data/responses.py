@@ -25,9 +25,9 @@ class Truth:
     items: dict[str, NDArray[np.float64]]  # parameter -> a value per item, NaN if it lacks one
     abilities: NDArray[np.float64]
     settings: dict[str, int | float | str]  # the simulator's arguments
-    # With several dimensions, `abilities` is overall ability. These are by dimension, and by pair.
+    # With several dimensions, `abilities` is overall ability, and these are by dimension.
     dimensions: dict[str, NDArray[np.float64]] = field(default_factory=dict)
-    correlations: dict[str, float] = field(default_factory=dict)
+    population: dict[str, float] = field(default_factory=dict)  # the persons', named as in a fit
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,6 +53,7 @@ def _gibbs_needs(model: Model) -> list[str]:
     rules = {
         "a model for right/wrong items": not response.rated,
         "one dimension": not isinstance(response, Multidimensional),
+        "a single group of persons": model.is_plain,
         "a slope for each item": not response.common_slope,
         "the probit link": isinstance(response, Dichotomous) and response.link == "probit",
         "conjugate item priors": isinstance(model.item_prior, ConjugateItems),

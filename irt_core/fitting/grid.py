@@ -15,9 +15,24 @@ REACH = 5.5
 MIN_POINTS, MAX_POINTS = 24, 512
 # A steeper item is all but a step, which no finer grid would measure better.
 _STEEPEST = 10.0
-_PROBES = np.linspace(-3, 3, 25)
 _SAMPLED_PERSONS = 50
 _CHUNK_CELLS = 200_000
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Normal priors of ability that a grid has to cover. The two arrays broadcast."""
+
+    mean: Vector
+    sd: Vector
+
+    def limits(self, reach: float) -> tuple[float, float]:
+        # A narrow prior's mean moves by more than its SD from draw to draw.
+        margin = reach * np.maximum(self.sd, 0.6)
+        return float(np.min(self.mean - margin)), float(np.max(self.mean + margin))
+
+
+STANDARD = Extent(np.zeros(1), np.ones(1))
 
 
 @dataclass(frozen=True)
@@ -25,10 +40,13 @@ class Grid:
     points: Vector
 
     @classmethod
-    def spaced(cls, spacing: float, reach: float = REACH, density: float = 1.0) -> "Grid":
+    def spaced(
+        cls, spacing: float, reach: float = REACH, density: float = 1.0, extent: Extent = STANDARD
+    ) -> "Grid":
+        low, high = extent.limits(reach)
         # The kernel works on four points at a time.
-        packs = np.ceil(np.clip(2 * reach / spacing + 1, MIN_POINTS, MAX_POINTS) / 4)
-        return cls(np.linspace(-reach, reach, 4 * round(packs * density)))
+        packs = np.ceil(np.clip((high - low) / spacing + 1, MIN_POINTS, MAX_POINTS) / 4)
+        return cls(np.linspace(low, high, 4 * round(packs * density)))
 
     @property
     def spacing(self) -> float:
@@ -46,17 +64,20 @@ def chunks(n_rows: int, row_size: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
-def narrowest_sd(response: ResponseModel, items: Draws, answered: NDArray[np.bool_]) -> Vector:
+def narrowest_sd(
+    response: ResponseModel, items: Draws, answered: NDArray[np.bool_], extent: Extent = STANDARD
+) -> Vector:
     """For each draw, about the smallest posterior SD that a person's ability can have."""
     items = items | {"a": np.minimum(items["a"], _STEEPEST)}
     by_length = np.argsort(-answered.sum(axis=1), kind="stable")
     sample = by_length[:: max(1, len(by_length) // _SAMPLED_PERSONS)]
-    return 1 / np.sqrt(
-        1 + (answered[sample] @ response.information(items, _PROBES)).max(axis=(-2, -1))
-    )
+    information = answered[sample] @ response.information(items, np.linspace(*extent.limits(3), 25))
+    return 1 / np.sqrt(np.min(extent.sd) ** -2 + information.max(axis=(-2, -1)))
 
 
-def needed_spacing(response: ResponseModel, items: Draws, answered: NDArray[np.bool_]) -> float:
+def needed_spacing(
+    response: ResponseModel, items: Draws, answered: NDArray[np.bool_], extent: Extent = STANDARD
+) -> float:
     """The widest spacing that is safe for three quarters of these (draw, item) values.
 
     On an even grid the relative error of a person's integral is about exp(-2π²σ²/h²) for a peak
@@ -64,7 +85,7 @@ def needed_spacing(response: ResponseModel, items: Draws, answered: NDArray[np.b
     the posterior narrows with √N.
     """
     exponent = (7 + np.log(len(answered)) / 2) / (2 * np.pi**2)
-    for_peaks = narrowest_sd(response, items, answered) / np.sqrt(exponent)
+    for_peaks = narrowest_sd(response, items, answered, extent) / np.sqrt(exponent)
     steepest = items["a"][:, answered.any(axis=0)].max(axis=1).clip(max=_STEEPEST)
     for_slopes = np.sqrt(response.link_variance / 2.9) / (exponent * steepest)
     return float(np.quantile(np.minimum(for_peaks, for_slopes), 0.25))

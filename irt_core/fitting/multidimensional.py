@@ -1,6 +1,7 @@
 """A multidimensional model and its responses as stan/multidimensional.stan sees them."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from irt_core import paths
 from irt_core.data.responses import MISSING, Responses
 from irt_core.fitting.approximation import Approximation, approximate
 from irt_core.fitting.chains import Run
-from irt_core.fitting.coordinates import item_coordinates
+from irt_core.fitting.coordinates import Coordinates, item_coordinates
 from irt_core.fitting.nodes import FINE, Nodes, Whitened, batches, fine_nodes, matched_nodes
 from irt_core.fitting.preconditioner import Preconditioner
 from irt_core.fitting.result import Draws, thinned
 from irt_core.models.item_priors import POPULATION
+from irt_core.models.layout import Layout
 from irt_core.models.loadings import Loadings
 from irt_core.models.model import Model
-from irt_core.models.patterns import Patterns, collapse
+from irt_core.models.patterns import Patterns
 from irt_core.models.response import Dichotomous, Multidimensional
 from irt_core.models.response.multidimensional import with_slopes
 from irt_core.models.stan_data import item_prior_data, response_data
@@ -49,25 +51,24 @@ class MultidimensionalPosterior:
     def of(
         cls, responses: Responses, model: Model, rng: np.random.Generator
     ) -> "MultidimensionalPosterior":
-        response = model.response
+        layout, response = Layout.of(responses, model), model.response
         assert isinstance(response, Multidimensional)
-        loadings, patterns = response.loadings(responses.items), _shared_out(responses)
+        loadings, patterns = response.loadings(responses.items), _shared_out(layout.patterns)
         loads, n_persons = loadings.loads, patterns.count.sum()
         start = _approximate(responses, replace(model, response=_plain(response)), loadings)
-        places = item_coordinates(start, model, n_persons)
         n_turns, n_pairs = loads.sum() - len(loads), len(loadings.correlations)
-        free = np.r_[places.free, np.ones(n_turns + n_pairs, bool)]
-        centre = np.r_[places.centre, np.zeros(n_turns), np.full(n_pairs, _FIRST_PARTIAL)]
-        scale = np.r_[places.scale, np.full(n_turns + n_pairs, (4 + n_persons / 8) ** -0.5)]
+        centre = np.r_[np.zeros(n_turns), np.full(n_pairs, _FIRST_PARTIAL)]
+        places = item_coordinates(start, layout) + Coordinates.of(
+            centre, (4 + n_persons / 8) ** -0.5
+        )
 
         answered = patterns.scores != MISSING
         data = (
-            response_data(model, responses)
+            response_data(layout)
             | item_prior_data(model)
             | places.stan_data
+            | places.slots()
             | {
-                "n_places": len(free),
-                "coordinate": np.where(free, free.cumsum(), free.sum() + 1),
                 "n_dimensions": len(loadings.names),
                 "loads": loads.astype(int),
                 "correlation_shape": response.correlation.shape,
@@ -84,7 +85,7 @@ class MultidimensionalPosterior:
         first |= dict.fromkeys(loadings.correlations, np.array([0.4]))
         items, size = Whitened.of(response, loadings, first), _FIRST_NODES[len(loadings.names)]
         nodes = matched_nodes(patterns.scores, items.typical(), size, rng)
-        diagonal = Preconditioner.diagonal(centre[free], scale[free])
+        diagonal = places.preconditioner()
         return cls(responses, model, response, loadings, patterns, data, diagonal, nodes, rng)
 
     def stan_data(self, grid_density: float = 1.0) -> dict[str, Any]:
@@ -166,13 +167,11 @@ class MultidimensionalPosterior:
         return total
 
 
-def _shared_out(responses: Responses) -> Patterns:
+def _shared_out(patterns: Patterns) -> Patterns:
     """A common pattern would multiply its nodes' error, so it is split among several sets."""
-    patterns = collapse(responses.scores)
     copies = np.sqrt(patterns.count).astype(int)
-    return Patterns(
-        patterns.scores.repeat(copies, axis=0), (patterns.count / copies).repeat(copies)
-    )
+    rows = np.arange(len(copies)).repeat(copies)
+    return Patterns(patterns.scores[rows], (patterns.count / copies)[rows], patterns.first[rows])
 
 
 def _plain(response: Multidimensional) -> Dichotomous:
@@ -181,10 +180,13 @@ def _plain(response: Multidimensional) -> Dichotomous:
 
 def _approximate(responses: Responses, plain: Model, loadings: Loadings) -> Approximation:
     """Each dimension is taken as a test of its own, and a shared item from its last one."""
-    parts = [
-        approximate(collapse(responses.scores[:, own]), responses.n_categories[own], plain)
+    tests = (
+        Responses(
+            responses.scores[:, own], tuple(compress(responses.items, own)), responses.persons
+        )
         for own in loadings.loads.T
-    ]
+    )
+    parts = [approximate(Layout.of(test, plain)) for test in tests]
     item = np.nonzero(loadings.loads.T)[1]
     last = np.zeros(responses.n_items, int)
     last[item] = np.arange(len(item))
@@ -194,4 +196,11 @@ def _approximate(responses: Responses, plain: Model, loadings: Loadings) -> Appr
     )
     reliability = float(np.mean([part.reliability for part in parts]))
     tau = np.mean([part.tau for part in parts], axis=0)
-    return Approximation(plain.response, values, score, information, reliability, tau)
+    return replace(
+        parts[0],
+        values=values,
+        score=score,
+        information=information,
+        reliability=reliability,
+        tau=tau,
+    )

@@ -11,60 +11,80 @@ from irt_core.data.responses import Responses
 from irt_core.fitting.approximation import approximate
 from irt_core.fitting.chains import Run
 from irt_core.fitting.coordinates import item_coordinates
-from irt_core.fitting.grid import Grid, needed_spacing
+from irt_core.fitting.grid import Extent, Grid, needed_spacing
+from irt_core.fitting.person_coordinates import dif_coordinates, person_coordinates
+from irt_core.fitting.population_draws import effects, population_draws
 from irt_core.fitting.preconditioner import Preconditioner
 from irt_core.fitting.result import Draws, thinned
 from irt_core.models.item_priors import POPULATION
+from irt_core.models.layout import Layout
 from irt_core.models.model import Model
-from irt_core.models.patterns import collapse, pack
-from irt_core.models.stan_data import item_prior_data, response_data
+from irt_core.models.stan_data import stan_data
 
 PROGRAM = paths.STAN / "unidimensional.stan"
+_GRID_DRAWS = 20
 
 
 @dataclass(frozen=True)
 class Posterior:
-    responses: Responses
-    model: Model
+    layout: Layout
     fixed_data: dict[str, Any]
     preconditioner: Preconditioner
     spacing: float
+    extent: Extent
 
     @classmethod
-    def of(cls, responses: Responses, model: Model) -> "Posterior":
-        patterns = collapse(responses.scores)
-        start = approximate(patterns, responses.n_categories, model)
-        places = item_coordinates(start, model, patterns.count.sum())
-        free = places.free
-        data = (
-            pack(patterns, responses.n_categories, model.response.has_sufficient_statistic)
-            | response_data(model, responses)
-            | item_prior_data(model)
-            | places.stan_data
-            | {"n_places": len(free), "coordinate": np.where(free, free.cumsum(), free.sum() + 1)}
+    def of(cls, layout: Layout) -> "Posterior":
+        responses, model, start = layout.responses, layout.model, approximate(layout)
+        places = (
+            item_coordinates(start, layout)
+            + person_coordinates(start.persons, layout)
+            + dif_coordinates(start, layout)
         )
-        preconditioner = Preconditioner.diagonal(places.centre[free], places.scale[free])
-        spacing = needed_spacing(model.response, start.items, responses.answered)
-        return cls(responses, model, data, preconditioner, spacing)
+        extent = start.persons.prior
+        if layout.design.persons:
+            # Given a person's factors, only a part of each wave's spread is left.
+            extent = Extent(extent.mean + np.outer([-3, 3], extent.sd), extent.sd / 3)
+        return cls(
+            layout,
+            stan_data(layout) | places.stan_data | places.slots(),
+            places.preconditioner(),
+            needed_spacing(model.response, start.items, responses.answered, extent),
+            extent,
+        )
+
+    @property
+    def responses(self) -> Responses:
+        return self.layout.responses
+
+    @property
+    def model(self) -> Model:
+        return self.layout.model
 
     def stan_data(self, grid_density: float = 1.0) -> dict[str, Any]:
-        grid = Grid.spaced(self.spacing, density=grid_density)
-        quadrature = {
-            "n_points": len(grid.points),
-            "grid": grid.points,
-            "log_weight": grid.log_weight[:, None],
-        }
-        return self.fixed_data | self.preconditioner.stan_data() | quadrature
+        points = Grid.spaced(self.spacing, density=grid_density, extent=self.extent).points
+        grid = {"n_points": len(points), "grid": points}
+        return self.fixed_data | self.preconditioner.stan_data() | grid
 
     def tuned(self, pilot: Run) -> "Posterior":
         """With the coordinates and the grid that the pilot's draws call for."""
         z, gradient = pilot.values["z"][0], pilot.values["gradient"][0]
-        items = thinned(self.item_draws(pilot), 20)
+        items, extent = thinned(self.item_draws(pilot), _GRID_DRAWS), self._extent(pilot)
         return replace(
             self,
             preconditioner=self.preconditioner.refined(z, gradient),
-            spacing=needed_spacing(self.model.response, items, self.responses.answered),
+            spacing=needed_spacing(self.model.response, items, self.responses.answered, extent),
+            extent=extent,
         )
+
+    def _extent(self, pilot: Run) -> Extent:
+        values, design = thinned(pilot.values, _GRID_DRAWS), self.layout.design
+        mean = values["group_mean"]
+        if design.blocks:
+            offsets = design.matrix @ values["coefficients"].T
+            mean = np.vstack([mean + offsets.min(), mean + offsets.max()])
+            return Extent(mean[:, None], np.quantile(values["residual_sd"], [0.05, 0.5], axis=0))
+        return Extent(mean[:, None], np.quantile(values["residual_sd"], [0.25, 0.75], axis=0))
 
     def item_draws(self, run: Run) -> Draws:
         present = self.model.response.extra_slots(self.responses.n_categories)
@@ -77,11 +97,15 @@ class Posterior:
 
     def population_draws(self, run: Run) -> Draws:
         values = run.values["population"]
-        return {n: values[..., POPULATION.index(n)].copy() for n in self.model.item_population()}
+        items = {n: values[..., POPULATION.index(n)].copy() for n in self.model.item_population()}
+        return items | population_draws(self.layout, run)
+
+    def effects(self, run: Run) -> Draws:
+        return effects(self.layout, run)
 
     def problems(self, items: pd.DataFrame) -> tuple[str, ...]:
         """What the chains cannot show: a grid too coarse for the estimates."""
-        spacing = Grid.spaced(self.spacing).spacing
+        spacing = Grid.spaced(self.spacing, extent=self.extent).spacing
         # stan/functions/resolvable.stan levels slopes off from here.
         knee = 3 / spacing * np.sqrt(self.model.response.link_variance / 2.9)
         slopes = items[items["parameter"] == "a"].set_index("item")["median"]

@@ -6,10 +6,11 @@ noise than the draws' covariance alone, and a hundred draws are enough.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from irt_core.models.priors import Vector
 
@@ -17,7 +18,7 @@ from irt_core.models.priors import Vector
 _SHRINKAGE = 0.3
 # Directions whose variance is off by less than this factor are not worth their cost.
 _CUTOFF = 1.6
-_MAX_DIRECTIONS = 24
+_MAX_DIRECTIONS = 32
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,15 @@ class Preconditioner:
     scale: Vector
     directions: Vector  # orthonormal columns
     stretch: Vector
+    # Orthonormal columns within which directions are sought; None for anywhere. Among thousands of
+    # nearly independent coordinates, noise would outrank the few directions that matter.
+    subspace: sparse.csc_array | None = None
 
     @classmethod
-    def diagonal(cls, centre: Vector, scale: Vector) -> "Preconditioner":
-        return cls(centre, scale, np.zeros((len(centre), 0)), np.zeros(0))
+    def diagonal(
+        cls, centre: Vector, scale: Vector, subspace: sparse.csc_array | None = None
+    ) -> "Preconditioner":
+        return cls(centre, scale, np.zeros((len(centre), 0)), np.zeros(0), subspace)
 
     def stan_data(self) -> dict[str, Any]:
         return {
@@ -52,7 +58,11 @@ class Preconditioner:
         centre, scale = x.mean(axis=0), np.sqrt(x.std(axis=0) / gradient.std(axis=0))
         x, gradient = (x - centre) / scale, (gradient - gradient.mean(axis=0)) * scale
 
-        basis = np.linalg.qr(np.vstack([x, gradient]).T)[0]
+        seen = np.vstack([x, gradient]).T
+        if self.subspace is None:
+            basis = np.linalg.qr(seen)[0]
+        else:
+            basis = self.subspace @ np.linalg.qr(self.subspace.T @ seen)[0]
         of_draws, of_gradients = (_covariance(values @ basis) for values in (x, gradient))
         root = _matrix_function(of_gradients, np.sqrt)
         inverse_root = np.linalg.inv(root)
@@ -61,7 +71,13 @@ class Preconditioner:
         oddness = np.abs(np.log(variances))
         kept = np.argsort(-oddness)[: min(np.sum(oddness > np.log(_CUTOFF)), _MAX_DIRECTIONS)]
         stretch = np.sqrt(variances[kept]) - 1
-        return Preconditioner(centre, scale, basis @ directions[:, kept], stretch)
+        return replace(
+            self,
+            centre=centre,
+            scale=scale,
+            directions=basis @ directions[:, kept],
+            stretch=stretch,
+        )
 
     def _stretched(self, values: Vector, stretch: Vector) -> Vector:
         return values + (values @ self.directions * stretch) @ self.directions.T

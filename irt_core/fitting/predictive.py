@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from irt_core.fitting.abilities import fine_grid
 from irt_core.fitting.dimension_blocks import DimensionBlock, dimension_blocks
 from irt_core.fitting.grid import Grid
 from irt_core.fitting.quadrature import indicators, normalised, quantiles
 from irt_core.fitting.result import Draws, Fit
+from irt_core.fitting.strata import log_prior, strata
+from irt_core.models.layout import Layout
 from irt_core.models.patterns import Indices, Scores
 from irt_core.models.priors import Vector
 from irt_core.models.response import Multidimensional, ResponseModel
@@ -32,9 +33,11 @@ class Block:
     items: Draws  # (draw, item)
     grid: Grid
     tables: Vector  # log probabilities, (draw, item, category, point)
+    mean: Vector  # of each ability's prior, (draw, person)
+    sd: Vector  # (draw,)
 
     def log_likelihood(self) -> Vector:
-        """(draw, person), with ability integrated out."""
+        """(draw, person), with ability integrated out, given the effects of any clusters."""
         return logsumexp(self._log_joint(), axis=-1)
 
     def abilities(self, rng: np.random.Generator) -> Vector:
@@ -45,7 +48,7 @@ class Block:
 
     def new_abilities(self, rng: np.random.Generator) -> Vector:
         """Drawn from the population, for persons who are like these but have answered nothing."""
-        return rng.standard_normal((len(self.tables), len(self.rows)))
+        return rng.normal(self.mean, self.sd[:, None])
 
     def linear_predictor(self, abilities: Vector) -> Vector:
         """(draw, item, person)."""
@@ -57,7 +60,9 @@ class Block:
 
     def _log_joint(self) -> Vector:
         flat = self.tables.reshape(len(self.tables), -1, len(self.grid.points))
-        return indicators(self.scores, self.tables.shape[2]) @ flat + self.grid.log_weight
+        alike = not np.ptp(self.mean, axis=1).any()
+        prior = log_prior(self.grid, self.mean[:, :1] if alike else self.mean, self.sd)
+        return indicators(self.scores, self.tables.shape[2]) @ flat + prior
 
 
 def blocks(fit: Fit, n_draws: int) -> Iterator[Block | DimensionBlock]:
@@ -65,11 +70,12 @@ def blocks(fit: Fit, n_draws: int) -> Iterator[Block | DimensionBlock]:
     if isinstance(fit.model.response, Multidimensional):
         yield from dimension_blocks(fit, n_draws)
         return
-    responses, response, items = fit.responses, fit.model.response, fit.item_draws(n_draws)
-    grid = fine_grid(response, items, responses.answered)
-    tables = response.log_probabilities(items, grid.points)
-    per_person = len(tables) * max(tables[0, ..., 0].size, len(grid.points))
-    persons = np.flatnonzero(responses.answered.any(axis=1))
-    n_blocks = min(1 + len(persons) * per_person // _BLOCK_CELLS, len(persons))
-    for rows in np.array_split(persons, n_blocks):
-        yield Block(rows, responses.scores[rows], response, items, grid, tables)
+    layout, response = Layout.of(fit.responses, fit.model), fit.model.response
+    items = {name: values for name, values in fit.draws.items() if values.ndim == 3}
+    for stratum in strata(layout, items, fit.effects, n_draws):
+        grid = stratum.fine_grid(layout)
+        tables = response.log_probabilities(stratum.items, grid.points)
+        cells = len(stratum.rows) * len(tables) * max(tables[0, ..., 0].size, len(grid.points))
+        for rows in np.array_split(stratum.rows, min(1 + cells // _BLOCK_CELLS, len(stratum.rows))):
+            scores, prior = fit.responses.scores[rows], (stratum.mean(rows), stratum.sd)
+            yield Block(rows, scores, response, stratum.items, grid, tables, *prior)

@@ -1,6 +1,6 @@
 """A finished fit: plain data, which can be stored and reopened without Stan."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,9 @@ class Fit:
     versions: dict[str, str]
     seconds: float
     engine: str = "stan"
+    # Where the persons are not one standard normal group, (chain, draw, element) arrays in the
+    # order of models.layout.Layout: group_mean, residual_sd, coefficients, dif_log_a, dif_b.
+    effects: Draws = field(default_factory=dict)
 
     def item_draws(self, at_most: int) -> Draws:
         """Evenly spaced draws from all chains, as (draw, item) arrays."""

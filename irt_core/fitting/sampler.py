@@ -27,6 +27,7 @@ from irt_core.fitting.result import Diagnostics, Draws, Fit
 from irt_core.fitting.settings import DEFAULT, Sampling
 from irt_core.fitting.summaries import summarise
 from irt_core.fitting.verdict import judge
+from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 from irt_core.models.model_file import find_model
 from irt_core.models.response import Multidimensional
@@ -81,7 +82,7 @@ def fit(
     """Fits a Model, a preset or a model file. `cores` changes the time taken, not the result."""
     model = find_model(model)
     check_engine(engine, model, responses)
-    model.check(responses)
+    layout = Layout.of(responses, model)
     if seed < 0:
         raise InputError("The seed must be 0 or more.")
     response, cores, rng = model.response, cores or os.cpu_count() or 1, np.random.default_rng(seed)
@@ -89,7 +90,7 @@ def fit(
     if engine == "stan":
         program = executable(multidimensional.PROGRAM if several else PROGRAM, progress)
         chains = Chains(program, rng, cores, progress)
-    started = time.perf_counter()
+    started, effects = time.perf_counter(), {}
     # BLAS threads only spin on matrices this small, and would make sums depend on the core count.
     with _thread_pools().limit(limits=1):
         progress("Finding a starting point", None)
@@ -101,7 +102,8 @@ def fit(
                 MultidimensionalPosterior.of(responses, model, rng), chains, sampling
             )
         else:
-            sampled = _persist(Posterior.of(responses, model), chains, sampling)[0]
+            sampled, posterior, run = _persist(Posterior.of(layout), chains, sampling)
+            effects = posterior.effects(run)
         progress("Scoring persons", None)
         if not sampling.score_persons:
             persons = pd.DataFrame()
@@ -109,7 +111,7 @@ def fit(
             persons = score_dimensions(responses, response, sampled.draws, rng)
         else:
             items = {name: values for name, values in sampled.draws.items() if values.ndim == 3}
-            persons = score_persons(responses, response, items)
+            persons = score_persons(layout, items, effects)
     return Fit(
         responses=responses,
         model=model,
@@ -119,6 +121,7 @@ def fit(
         versions=_versions() | ({"cmdstan": chains.stan_version} if chains else {}),
         seconds=time.perf_counter() - started,
         engine=engine,
+        effects=effects,
     )
 
 
@@ -130,9 +133,11 @@ def _persist(posterior: _P, chains: Chains, sampling: Sampling) -> tuple[_Sample
     remedies: list[str] = []
     for effort in _EFFORTS:
         again = " again, with smaller steps" if remedies else ""
-        data = to_json(posterior.stan_data(sampling.grid_density))
-        pilot = chains.pilot(data, f"Tuning{again}", effort.pilot_draws, effort.acceptance)
-        posterior = posterior.tuned(pilot)
+        # Groups and clusters add correlations, which a second, longer pilot is there to learn.
+        for length in (1,) if posterior.model.is_plain else (1, 3):
+            data, draws = to_json(posterior.stan_data(sampling.grid_density)), effort.pilot_draws
+            pilot = chains.pilot(data, f"Tuning{again}", length * draws, effort.acceptance)
+            posterior = posterior.tuned(pilot)
         data = to_json(posterior.stan_data(sampling.grid_density))
         run = chains.start(data, f"Sampling{again}", sampling, effort.warmup, effort.acceptance)
         attempt = judged(run)

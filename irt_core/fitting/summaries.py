@@ -27,7 +27,12 @@ def summarise(
                 labels.append((item_names[k], parameter))
                 series.append(values[..., k])
     batches = (np.stack(series[i : i + _BATCH]) for i in range(0, len(series), _BATCH))
-    numbers = np.vstack([describe(batch, tail_ess) for batch in batches])
+    with np.errstate(invalid="ignore"):
+        numbers = np.vstack([describe(batch, tail_ess) for batch in batches])
+    # A value that the model holds fixed has nothing to converge to.
+    fixed = np.array([np.ptp(values) == 0 for values in series])
+    numbers[fixed, _COLUMNS.index("sd")] = 0
+    numbers[fixed, len(_ESTIMATES) :] = 1, series[0].size, series[0].size
     table = pd.DataFrame(labels, columns=["item", "parameter"], dtype="str").join(
         pd.DataFrame(numbers, columns=_COLUMNS)
     )

@@ -106,7 +106,9 @@ def with_name(model: Model, name: str) -> Model:
 
 def twin(model: Model) -> Model:
     """The same response model without pooling if it pools, and with pooling if it does not."""
-    return _renamed(Model(SeparateItems() if model.pooled else LKJItems(), response=model.response))
+    return _renamed(
+        replace(model, item_prior=SeparateItems() if model.pooled else LKJItems(), name=Model.name)
+    )
 
 
 def can_fit(response: ResponseModel, responses: Responses | None) -> bool:

@@ -7,7 +7,10 @@ import pydantic
 
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
+from irt_core.models.bank import Bank
+from irt_core.models.dif import DIF
 from irt_core.models.item_priors import ConjugateItems, ItemPrior, LKJItems
+from irt_core.models.population import Population, SingleGroup
 from irt_core.models.priors import Prior
 from irt_core.models.response import Dichotomous, Multidimensional, ResponseModel
 
@@ -22,6 +25,9 @@ class Model:
     item_prior: Annotated[ItemPrior, _BY_KIND] = field(default_factory=LKJItems)
     name: str = field(default="custom", compare=False)
     response: Annotated[ResponseModel, _BY_KIND] = field(default_factory=Dichotomous)
+    population: Annotated[Population, _BY_KIND] = field(default_factory=SingleGroup)
+    dif: DIF | None = None
+    bank: Bank | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.item_prior, ConjugateItems) and (
@@ -31,10 +37,17 @@ class Model:
                 "Conjugate item priors are for right/wrong items that each have their own slope, "
                 f"not for the {self.response.title} model."
             )
+        if isinstance(self.response, Multidimensional) and not self.is_plain:
+            raise InputError("Groups, clusters, waves, DIF and item banks need one dimension.")
 
     @property
     def pooled(self) -> bool:
         return self.item_prior.pooled
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the persons are one standard normal group, who all meet the same items."""
+        return isinstance(self.population, SingleGroup) and not (self.dif or self.bank)
 
     def item_population(self) -> dict[str, Prior]:
         """What is learnt about the items' population, each with its prior."""

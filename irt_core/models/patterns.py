@@ -6,6 +6,7 @@ Within a form, the answers to each run of a few items are the digits of one *cod
 table. The 2PL's kernel has its skips listed; the general one takes a skip as one more digit.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +26,7 @@ _FORM_OVERHEAD = 10
 class Patterns:
     scores: Scores
     count: Indices
+    first: Indices  # the first person with each pattern
 
 
 def distinct_rows(rows: NDArray[Any]) -> tuple[Indices, Indices, Indices]:
@@ -33,18 +35,29 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Indices, Indices, Indices]:
     return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
 
-def collapse(scores: Scores) -> Patterns:
-    """Without the persons who answered nothing."""
-    first, _, count = distinct_rows(scores)
+def collapse(scores: Scores, kind: Indices) -> Patterns:
+    """Only persons of one kind share a pattern. Those who answered nothing are left out."""
+    first, _, count = distinct_rows(np.hstack([scores, kind.astype(">i4")[:, None].view(np.int8)]))
     informative = (scores[first] != MISSING).any(axis=1)
-    return Patterns(scores[first[informative]], count[informative])
+    return Patterns(scores[first[informative]], count[informative], first[informative])
 
 
-def pack(patterns: Patterns, n_categories: Indices, list_skips: bool) -> dict[str, Any]:
-    """stan/data/patterns.stan."""
+def pack(
+    patterns: Patterns,
+    group: Indices,
+    version: Indices,
+    cells: Indices,
+    n_categories: Indices,
+    list_skips: bool,
+) -> tuple[dict[str, Any], Indices]:
+    """stan/data/patterns.stan, and the order that the patterns have there.
+
+    Each pattern has a group, and a version of the items; `cells` numbers (version, item) pairs.
+    """
     answered = patterns.scores != MISSING
     forms, form_items, codes, n_skips, skips, order = [], [], [], [], [], []
-    for items, members in _forms(answered):
+    for items, members in _forms(answered, version * (group.max() + 1) + group):
+        places = cells[version[members[0]], items]
         # Equal numbers of skips in a row make the kernel's branches predictable.
         members = members[np.argsort(-answered[members].sum(axis=1), kind="stable")]
         digits = patterns.scores[np.ix_(members, items)]
@@ -54,13 +67,13 @@ def pack(patterns: Patterns, n_categories: Indices, list_skips: bool) -> dict[st
         # A larger table saves look-ups, but has to be filled, and the general kernel's is wide.
         table_size = min(len(members) / 4, 256) if list_skips else min(len(members) / 8, 64)
         per_code = max(int(np.log2(table_size) / np.log2(base)), 1)
-        forms.append((len(items), len(members), per_code, base, 0))
-        form_items.append(items)
+        forms.append((len(items), len(members), per_code, base, group[members[0]]))
+        form_items.append(places)
         codes.append(_codes(digits, per_code, base))
         n_skips.append((skipped & list_skips).sum(axis=1))
-        skips.append(items[np.nonzero(skipped & list_skips)[1]])
+        skips.append(places[np.nonzero(skipped & list_skips)[1]])
         order.append(members)
-    return {
+    data = {
         "n_forms": len(forms),
         "forms": np.array(forms),
         "form_items": np.concatenate(form_items),
@@ -70,18 +83,21 @@ def pack(patterns: Patterns, n_categories: Indices, list_skips: bool) -> dict[st
         "skips": np.concatenate(skips),
         "count": patterns.count[np.concatenate(order)],
     }
+    return data, np.concatenate(order)
 
 
-def _forms(answered: NDArray[np.bool_]) -> list[tuple[Indices, Indices]]:
+def _forms(answered: NDArray[np.bool_], strata: Indices) -> Iterator[tuple[Indices, Indices]]:
     """Each form's items and patterns. A set of items gets a form when that beats skipping."""
-    first, which, sizes = distinct_rows(np.packbits(answered, axis=1))
-    length = answered[first].sum(axis=1)
-    own = sizes * (answered.shape[1] - length) > length + _FORM_OVERHEAD
-    members = np.split(np.argsort(which, kind="stable"), np.cumsum(sizes)[:-1])
-    forms = [(np.flatnonzero(answered[first[i]]), members[i]) for i in np.flatnonzero(own)]
-    if not own.all():
-        forms.append((np.arange(answered.shape[1]), np.flatnonzero(~own[which])))
-    return forms
+    for stratum in np.unique(strata):
+        rows = np.flatnonzero(strata == stratum)
+        first, which, sizes = distinct_rows(np.packbits(answered[rows], axis=1))
+        sets = answered[rows[first]]
+        length = sets.sum(axis=1)
+        own = sizes * (sets.any(axis=0).sum() - length) > length + _FORM_OVERHEAD
+        members = np.split(rows[np.argsort(which, kind="stable")], np.cumsum(sizes)[:-1])
+        yield from ((np.flatnonzero(sets[i]), members[i]) for i in np.flatnonzero(own))
+        if not own.all():
+            yield np.flatnonzero(sets[~own].any(axis=0)), rows[~own[which]]
 
 
 def _codes(digits: Scores, per_code: int, base: int) -> Indices:

@@ -75,6 +75,9 @@ class Normal(Prior):
     def constrain(self, free: Vector) -> Vector:
         return free
 
+    def unconstrain(self, values: Vector) -> Vector:
+        return values
+
     def free_derivatives(self, free: Vector) -> tuple[Vector, Vector]:
         """The log density's slope, and minus its curvature."""
         return (self.mean - free) / self.sd**2, np.full_like(free, self.sd**-2)
@@ -114,6 +117,9 @@ class Beta(Prior):
     def constrain(self, free: Vector) -> Vector:
         return 1 / (1 + np.exp(-free))
 
+    def unconstrain(self, values: Vector) -> Vector:
+        return np.log(np.maximum(values, 1e-9) / (1 - values))
+
     def free_derivatives(self, free: Vector) -> tuple[Vector, Vector]:
         share, total = self.constrain(free), self.alpha + self.beta
         return self.alpha - total * share, total * share * (1 - share)
@@ -125,7 +131,7 @@ class LogNormal(Prior):
     sdlog: float = 1.0
     family: Literal["lognormal"] = field(default="lognormal", repr=False, kw_only=True)
     title = "lognormal"
-    ranges: ClassVar = {"meanlog": (-3.0, 3.0), "sdlog": (0.01, 5.0)}
+    ranges: ClassVar = {"meanlog": (-6.0, 3.0), "sdlog": (0.01, 5.0)}
 
     def _scipy(self) -> Any:
         return _stats().lognorm(self.sdlog, scale=math.exp(self.meanlog))
@@ -136,6 +142,9 @@ class LogNormal(Prior):
 
     def constrain(self, free: Vector) -> Vector:
         return np.exp(free)
+
+    def unconstrain(self, values: Vector) -> Vector:
+        return np.log(values)
 
     def free_derivatives(self, free: Vector) -> tuple[Vector, Vector]:
         return Normal(self.meanlog, self.sdlog).free_derivatives(free)

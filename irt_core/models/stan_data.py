@@ -3,18 +3,58 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from irt_core.data.responses import Responses
 from irt_core.models.item_priors import POPULATION, ConjugateItems, SeparateItems, WishartItems
+from irt_core.models.layout import Layout
 from irt_core.models.model import Model
+from irt_core.models.patterns import pack
+from irt_core.models.population import Multilevel, Waves
+from irt_core.models.population.structures import COVARIANCES
 from irt_core.models.priors import SCALE_PRIORS, Beta, LogNormal, Normal, Prior
 
 # A family's position here, from 1, is its code in stan/data/extras.stan.
 _EXTRA_FAMILIES = (Normal, LogNormal, Beta)
 
 
+def stan_data(layout: Layout) -> dict[str, Any]:
+    """All that defines the posterior. The engine adds a grid and the sampler's coordinates."""
+    model, patterns, design = layout.model, layout.patterns, layout.design
+    group = design.groups.index[patterns.first]
+    packed, order = pack(
+        patterns,
+        group,
+        layout.versions[patterns.first],
+        layout.cells,
+        layout.responses.n_categories,
+        model.response.has_sufficient_statistic,
+    )
+    moved = order if design.blocks else order[:0]
+    return (
+        packed
+        | {"pattern_group": group[moved] + 1}
+        | csr_data("design", design.matrix[patterns.first[moved]])
+        | response_data(layout)
+        | item_prior_data(model)
+        | _population_data(layout)
+        | _bank_data(layout)
+    )
+
+
+def csr_data(name: str, matrix: sparse.csr_array) -> dict[str, Any]:
+    columns, starts = matrix.indices + 1, matrix.indptr + 1
+    return {name: matrix.data, f"{name}_columns": columns, f"{name}_starts": starts}
+
+
 def item_prior_data(model: Model) -> dict[str, Any]:
     """stan/data/item_prior.stan, as far as it is the prior."""
+    data = _stated_item_prior(model)
+    if model.bank and model.response.common_slope:
+        data["learnt"][0], data["mu_mean"][0] = 0, model.bank.values(model.response)[0][0, 0]
+    return data
+
+
+def _stated_item_prior(model: Model) -> dict[str, Any]:
     prior, common_slope = model.item_prior, model.response.common_slope
     learnt = set(model.item_population()) | ({"mu_a"} if common_slope else set())
     data: dict[str, Any] = {
@@ -49,19 +89,77 @@ def item_prior_data(model: Model) -> dict[str, Any]:
     }
 
 
-def response_data(model: Model, responses: Responses) -> dict[str, Any]:
-    """Which response function to use, and the prior part of stan/data/extras.stan."""
-    response, prior = model.response, model.response.extra_prior
+def response_data(layout: Layout) -> dict[str, Any]:
+    """The items, their cells, the response function, and the prior of its extras."""
+    responses, response = layout.responses, layout.model.response
+    prior, exists = response.extra_prior, layout.cells >= 0
+    right = [(responses.scores[layout.versions == v] == 1).sum(axis=0) for v in range(len(exists))]
+    spreads = layout.model.dif.spreads() if layout.model.dif else (LogNormal(), LogNormal())
     return {
         "n_items": responses.n_items,
         "n_categories": responses.n_categories,
         "response": 0 if response.has_sufficient_statistic else response.stan_code,
         "n_constants": len(response.stan_constants),
         "constants": response.stan_constants,
-        "n_right": np.count_nonzero(responses.scores == 1, axis=0),
+        "common_slope": int(response.common_slope),
+        "n_cells": exists.sum(),
+        "cell_item": np.nonzero(exists)[1] + 1,
+        "n_right": np.array(right)[exists],
+        "spread_prior": [_two_numbers(spread) for spread in spreads],
         "n_extras": response.n_extras(responses.n_categories),
         "extra_family": _EXTRA_FAMILIES.index(type(prior)) + 1 if prior else 0,
         "extra_numbers": _two_numbers(prior) if prior else [0, 0],
+    }
+
+
+def _population_data(layout: Layout) -> dict[str, Any]:
+    """stan/data/population.stan, as far as it is the model."""
+    population, design = layout.model.population, layout.design
+    data = {
+        "n_groups": len(design.groups.levels),
+        "waves": 0,
+        "mean_prior": _two_numbers(population.mean),
+        "log_sd_prior": _two_numbers(population.sd),
+        "correlation_shape": 1,
+        "n_predictors": len(design.predictors),
+        "coefficient_prior": [0, 1],
+        "n_terms": len(design.terms),
+        "n_clusters": [len(term.clusters.levels) for term in design.terms],
+        "n_varying": [len(term.varying) for term in design.terms],
+        "cluster_family": 0,
+        "cluster_numbers": [0, 0],
+        "n_followed": len(design.persons.levels) if design.persons else 0,
+        "n_coefficients": design.n_coefficients,
+    }
+    if isinstance(population, Multilevel):
+        data["coefficient_prior"] = _two_numbers(population.coefficient)
+        data["cluster_family"] = SCALE_PRIORS.index(type(population.tau)) + 1
+        data["cluster_numbers"] = _two_numbers(population.tau)
+    if isinstance(population, Waves):
+        data["waves"] = COVARIANCES.index(population.covariance) + 1
+    if isinstance(population, Multilevel | Waves):
+        data["correlation_shape"] = population.correlation.shape
+    return data
+
+
+def _bank_data(layout: Layout) -> dict[str, Any]:
+    """stan/data/bank.stan."""
+    model, (known, values, se) = layout.model, layout.known
+    owner = np.nonzero(model.response.extra_slots(layout.responses.n_categories))[0]
+    is_known = np.isin(owner, known)
+    whole = model.bank.values(model.response)[0][:, :2] if model.bank else np.zeros((0, 2))
+    mean = whole.sum(axis=0) / max(len(whole), 1)
+    return {
+        "n_known": len(known),
+        "known": known + 1,
+        "known_value": values[:, :2].T,
+        "known_se": se[:, :2].T * [[not model.response.common_slope], [1]],
+        "n_new_extras": np.sum(~is_known),
+        "new_extras": np.flatnonzero(~is_known) + 1,
+        "known_extras": np.flatnonzero(is_known) + 1,
+        "bank_size": len(whole),
+        "bank_mean": mean,
+        "bank_scatter": (whole - mean).T @ (whole - mean),
     }
 
 

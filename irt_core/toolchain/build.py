@@ -14,7 +14,6 @@ from irt_core.progress import Progress, silent
 from irt_core.toolchain.cmdstan import EXE, CmdStan, ToolchainError, present, working
 from irt_core.toolchain.sources import HEADER, Sources, read_sources
 
-_STANC_FLAGS = "--O1"
 # No -march: CmdStan's main.o is built without it, and the kernels choose by the CPU themselves.
 _CXX_FLAGS = "-O3 -DNDEBUG"
 # As a make variable this would rebuild main.o, a minute's work for code outside the hot loop.
@@ -61,9 +60,14 @@ def executable(source: Path, progress: Progress = silent) -> Path:
 
 def _target(sources: Sources, cmdstan: CmdStan) -> Path:
     # An executable loads libraries from its CmdStan, so the folder counts as well as the version.
-    recipe = (sorted(sources.contents.items()), cmdstan, _STANC_FLAGS, _cxx_flags(sources))
+    recipe = (sorted(sources.contents.items()), cmdstan, _stanc_flags(sources), _cxx_flags(sources))
     digest = hashlib.sha256(repr(recipe).encode()).hexdigest()[:16]
     return paths.cache() / "programs" / f"{sources.name}-{digest}" / f"{sources.name}{EXE}"
+
+
+def _stanc_flags(sources: Sources) -> str:
+    # --O1 inlines every function, which doubles the compile. With kernels there is nothing to gain.
+    return "--allow-undefined" if sources.uses_kernels else "--O1"
 
 
 def _cxx_flags(sources: Sources) -> str:
@@ -93,10 +97,11 @@ def _make(sources: Sources, folder: Path, cmdstan: CmdStan) -> None:
             f"Stan cannot compile in {folder}. Set IRT_WORKBENCH_CACHE to a folder whose path has "
             "only letters, digits, dashes and dots."
         )
-    stanc_flags = f"{_STANC_FLAGS} --include-paths={where} --filename-in-msg={sources.name}.stan"
+    stanc_flags = (
+        f"{_stanc_flags(sources)} --include-paths={where} --filename-in-msg={sources.name}.stan"
+    )
     arguments = [f"{where}/{sources.name}{EXE}"]
     if sources.uses_kernels:
-        stanc_flags += " --allow-undefined"
         arguments.append(f"USER_HEADER={where}/{HEADER}")
     result = cmdstan.make(
         "-s", f"STANCFLAGS={stanc_flags}", *arguments, CXXFLAGS_PROGRAM=_cxx_flags(sources)

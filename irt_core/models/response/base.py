@@ -84,6 +84,20 @@ class Response:
         """An item parameter in plain words, if it is one of this model's."""
         return {"a": "discrimination", "b": "difficulty"}.get(parameter)
 
+    def location(self, items: Items) -> Vector:
+        return items["b"]
+
+    def unconstrained(self, items: Items) -> Vector:
+        """An item's *values*, (..., item, value): log a, b, then its extras on the real line."""
+        prior, extras = self.extra_prior, self.extras(items)
+        first = np.stack([np.log(items["a"]), self.location(items)], axis=-1)
+        return np.concatenate([first, prior.unconstrain(extras) if prior else extras], axis=-1)
+
+    def constrained(self, values: Vector) -> dict[str, Vector]:
+        prior, extras = self.extra_prior, values[..., 2:]
+        extras = prior.constrain(extras) if prior else extras
+        return self.parameters(np.exp(values[..., 0]), values[..., 1], extras)
+
     def probabilities(self, items: Items, abilities: Vector) -> Vector:
         return np.exp(self.log_probabilities(items, abilities))
 

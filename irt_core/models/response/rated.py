@@ -33,6 +33,10 @@ class _Rated(Response):
     def extras(self, items: Items) -> Vector:
         return items["a"][..., None] * np.diff(_thresholds(items))
 
+    def location(self, items: Items) -> Vector:
+        thresholds = _thresholds(items)
+        return np.nansum(thresholds, axis=-1) / np.isfinite(thresholds).sum(axis=-1)
+
     def noun(self, parameter: str) -> str | None:
         if match := _THRESHOLD.fullmatch(parameter):
             return f"threshold {match[1]}"

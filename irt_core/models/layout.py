@@ -1,0 +1,101 @@
+"""A model laid over one data set: who is in which group, and which items are known."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.models.dif import DIFDesign
+from irt_core.models.model import Model
+from irt_core.models.patterns import Indices, Patterns, collapse, distinct_rows
+from irt_core.models.population.columns import Factor, listed
+from irt_core.models.population.design import Design, check_linked, items_seen
+from irt_core.models.priors import Vector
+
+
+@dataclass(frozen=True)
+class Layout:
+    responses: Responses
+    model: Model
+    design: Design
+    dif: DIFDesign | None
+
+    @classmethod
+    def of(cls, responses: Responses, model: Model) -> "Layout":
+        """Refuses, with the reason, what cannot be estimated from these data."""
+        model.check(responses)
+        design = model.population.design(responses)
+        if model.bank:
+            model.bank.check(responses, model.response)
+            design = replace(design, reference=None)
+        layout = cls(responses, model, design, model.dif.design(responses) if model.dif else None)
+        if len(design.groups.levels) > 1:
+            layout._check_groups(design.groups)
+        if layout.dif:
+            layout._check_groups(layout.dif.groups)
+            layout._check_impact(layout.dif.groups)
+        return layout
+
+    @cached_property
+    def versions(self) -> Indices:
+        """Which version of the items each person met: their DIF group, or 0."""
+        return self.dif.groups.index if self.dif else np.zeros_like(self.design.groups.index)
+
+    @cached_property
+    def cells(self) -> Indices:
+        """(version, item): the pair's place among those that exist, or -1."""
+        seen = self.dif.seen if self.dif else np.ones((1, self.responses.n_items), bool)
+        return np.where(seen, seen.cumsum().reshape(seen.shape) - 1, -1)
+
+    @cached_property
+    def patterns(self) -> Patterns:
+        columns = [self.design.groups.index, self.versions]
+        columns += [part for index, values, _ in self.design.blocks for part in (index, values)]
+        return collapse(self.responses.scores, distinct_rows(np.column_stack(columns))[1])
+
+    @cached_property
+    def known(self) -> tuple[Indices, Vector, Vector]:
+        """The bank's items among the responses', with their values and standard errors."""
+        width = 2 + self.model.response.extra_slots(self.responses.n_categories).shape[1]
+        if not (bank := self.model.bank):
+            return np.zeros(0, np.intp), np.zeros((0, width)), np.zeros((0, width))
+        place = {item: i for i, item in enumerate(bank.items)}
+        ours = np.flatnonzero([item in place for item in self.responses.items])
+        theirs = [place[self.responses.items[k]] for k in ours]
+        values, se = (
+            np.pad(x[theirs], ((0, 0), (0, width)), constant_values=np.nan)[:, :width]
+            for x in bank.values(self.model.response)
+        )
+        return ours, values, se
+
+    def _check_groups(self, groups: Factor) -> None:
+        links = items_seen(self.responses, groups)
+        if empty := [
+            name for name, seen in zip(groups.levels, links, strict=True) if not seen.any()
+        ]:
+            raise InputError(f"Nobody in {listed(empty)} of {groups.name!r} answered anything.")
+        bank = links[:, self.known[0]].any(axis=1)
+        check_linked(groups, np.column_stack([links, bank]), "common items")
+
+    def _check_impact(self, groups: Factor) -> None:
+        """If the groups could not differ in ability, any real difference would pass for DIF."""
+        design = self.design
+        for other in (design.groups, *(term.clusters for term in design.terms)):
+            pairs = np.column_stack([other.index, groups.index])
+            if len(distinct_rows(pairs)[0]) == len(other.levels):
+                return
+        columns = np.column_stack(
+            [np.ones(len(groups.index)), *(x.values for x in design.predictors.values())]
+        )
+        sums = (
+            sparse.csr_array((np.ones(len(columns)), (groups.index, range(len(columns))))) @ columns
+        )
+        explained = np.einsum("gi,ig->g", sums, np.linalg.solve(columns.T @ columns, sums.T))
+        if not np.allclose(explained, np.bincount(groups.index)):
+            raise InputError(
+                f"To test DIF over {groups.name!r}, its groups must be allowed to differ in "
+                "ability. Use it for the groups, or add it to the formula."
+            )

@@ -1,0 +1,143 @@
+"""The population models. docs/populations.md gives their formulas."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.models.patterns import distinct_rows
+from irt_core.models.population import formula as formulas
+from irt_core.models.population.columns import Factor, factor
+from irt_core.models.population.design import Design, Predictor, Term
+from irt_core.models.priors import LKJ, HalfNormal, LogNormal, Normal, ScalePrior
+
+COVARIANCES = ("unstructured", "uniform", "hankel")
+MAX_WAVES = 12
+MAX_VARYING = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Population:
+    # Of each group or wave but the reference; of all, when an item bank sets the scale.
+    mean: Normal = field(default_factory=lambda: Normal(0, 2))
+    sd: LogNormal = field(default_factory=lambda: LogNormal(0, 0.5))
+    title: ClassVar[str]
+
+
+@dataclass(frozen=True)
+class SingleGroup(_Population):
+    kind: Literal["single"] = field(default="single", repr=False, kw_only=True)
+    title = "One group"
+
+    def design(self, responses: Responses) -> Design:
+        return Design.single(responses.n_persons)
+
+
+@dataclass(frozen=True)
+class Groups(_Population):
+    column: str
+    reference: str | None = None  # by default the largest group
+    kind: Literal["groups"] = field(default="groups", repr=False, kw_only=True)
+    title = "Several groups"
+
+    def design(self, responses: Responses) -> Design:
+        groups = _several(factor(responses, self.column))
+        if self.reference is None:
+            return Design(groups, int(np.bincount(groups.index).argmax()))
+        return Design(groups, groups.position(self.reference))
+
+
+@dataclass(frozen=True)
+class Multilevel(_Population):
+    formula: str
+    coefficient: Normal = field(default_factory=Normal)  # per SD of the predictor
+    tau: ScalePrior = field(default_factory=HalfNormal)
+    correlation: LKJ = field(default_factory=LKJ)
+    kind: Literal["multilevel"] = field(default="multilevel", repr=False, kw_only=True)
+    title = "Covariates and clusters"
+
+    def __post_init__(self) -> None:
+        parsed = formulas.parse(self.formula)
+        if not (parsed.fixed or parsed.varying):
+            raise InputError("The formula names no column. An example: ~ age + (1 | school)")
+
+    def design(self, responses: Responses) -> Design:
+        parsed = formulas.parse(self.formula)
+        fixed = formulas.predictors(responses, parsed.fixed)
+        if fixed:
+            took_part = responses.answered.any(axis=1)
+            formulas.check_separable({name: x[took_part] for name, x in fixed.items()})
+        terms = [
+            _term(responses, factor(responses, *columns), products)
+            for columns, products in parsed.varying.items()
+        ]
+        terms.sort(key=lambda term: len(term.clusters.levels))
+        predictors = {name: Predictor.of(values) for name, values in fixed.items()}
+        return Design(Design.single(responses.n_persons).groups, 0, predictors, tuple(terms))
+
+
+@dataclass(frozen=True)
+class Waves(_Population):
+    """The responses have a row for each person in each wave; the first wave is the reference."""
+
+    person: str
+    wave: str
+    covariance: Literal["unstructured", "uniform", "hankel"] = "unstructured"
+    correlation: LKJ = field(default_factory=lambda: LKJ(1))
+    kind: Literal["waves"] = field(default="waves", repr=False, kw_only=True)
+    title = "The same persons over time"
+
+    def __post_init__(self) -> None:
+        if self.covariance not in COVARIANCES:
+            raise InputError(f"The covariance must be one of {', '.join(COVARIANCES)}.")
+
+    def design(self, responses: Responses) -> Design:
+        waves, persons = _several(factor(responses, self.wave)), factor(responses, self.person)
+        if len(waves.levels) > MAX_WAVES:
+            raise InputError(f"There are {len(waves.levels)} waves; the limit is {MAX_WAVES}.")
+        took_part = np.flatnonzero(responses.answered.any(axis=1))
+        pairs = np.column_stack([persons.index, waves.index])[took_part]
+        first, _, count = distinct_rows(pairs)
+        if count.max() > 1:
+            person, wave = pairs[first[count.argmax()]]
+            raise InputError(
+                f"Person {persons.levels[person]!r} has {count.max()} rows in wave "
+                f"{waves.levels[wave]!r}."
+            )
+        if np.bincount(pairs[:, 0]).max() == 1:
+            raise InputError(
+                f"Nobody appears in two waves, going by {persons.name!r}. For different persons "
+                "each time, fit the waves as groups."
+            )
+        return Design(waves, persons=persons)
+
+
+def _several(groups: Factor) -> Factor:
+    if len(groups.levels) < 2:
+        raise InputError(f"{groups.name!r} is {groups.levels[0]!r} for everybody.")
+    return groups
+
+
+def _term(responses: Responses, clusters: Factor, products: list[formulas.Product]) -> Term:
+    if len(_several(clusters).levels) == responses.n_persons:
+        raise InputError(
+            f"Every cluster of {clusters.name!r} has one person, so its effect cannot be told from "
+            "the person's own."
+        )
+    varying = formulas.predictors(responses, sorted(products, key=len))
+    if len(varying) > MAX_VARYING:
+        raise InputError(f"At most {MAX_VARYING} coefficients can vary over {clusters.name!r}.")
+    slopes = {name: values for name, values in varying.items() if name != "intercept"}
+    for name, values in slopes.items():
+        one_each = np.zeros(len(clusters.levels))
+        one_each[clusters.index] = values
+        if (one_each[clusters.index] == values).all():
+            raise InputError(
+                f"{name!r} is constant within each {clusters.name!r}, so its slope cannot vary "
+                "over them. Keep it outside the brackets."
+            )
+    if slopes:
+        formulas.check_separable(slopes)
+    return Term(clusters, {name: Predictor.of(values) for name, values in varying.items()})

@@ -1,0 +1,254 @@
+"""Simulators for groups, schools and waves, each with the model that matches it."""
+
+from dataclasses import asdict, dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from irt_core.data.limits import check_size
+from irt_core.data.responses import MISSING, Responses, Truth
+from irt_core.errors import InputError
+from irt_core.models.dif import DIF
+from irt_core.models.model import Model
+from irt_core.models.patterns import Indices
+from irt_core.models.population import Groups, Multilevel, Population, Waves
+from irt_core.models.population.structures import COVARIANCES
+from irt_core.models.priors import Vector
+from irt_core.models.response import RESPONSES
+from irt_core.simulation.design import Simulation, respond
+
+T = TypeVar("T")
+Span = tuple[int, int]  # a test's first and last item, from 1
+
+
+@dataclass(frozen=True)
+class _Persons:
+    abilities: Vector
+    covariates: dict[str, np.ndarray]
+    population: dict[str, float]  # true values, under a fit's names
+    group: Indices  # decides the test taken, and any DIF
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Simulator:
+    n_items: int = 20
+    response: str = "2pl"
+    seed: int = 1
+    tests: tuple[Span, ...] = ()  # for each group or wave; by default everybody takes every item
+    # The first dif_items items are harder by dif_shift in every second group.
+    dif_items: int = 0
+    dif_shift: float = 0.8
+
+    def run(self) -> Responses:
+        rng = np.random.default_rng(_require(self.seed, self.seed >= 0, "a seed of 0 or more"))
+        persons = self._persons(rng)
+        size, n_groups = len(persons.abilities), persons.group.max() + 1
+        base = Simulation(size, self.n_items, response=self.response)
+        tests = self.tests or ((1, self.n_items),) * n_groups
+        fitting = all(1 <= first <= last <= self.n_items for first, last in tests)
+        _require(tests, fitting and len(tests) == n_groups, "one span of items for each group")
+        _require(
+            self.dif_items, 0 <= self.dif_items <= self.n_items, "no more DIF items than items"
+        )
+
+        response, places = RESPONSES[self.response], np.arange(1, self.n_items + 1)
+        taken = np.array([(first <= places) & (places <= last) for first, last in tests])
+        items, takers = base.items(rng), np.bincount(persons.group)
+        extras = response.extras(items)
+        # A test is pitched at those who take it.
+        level = (
+            np.bincount(persons.group, persons.abilities) @ taken / np.maximum(takers @ taken, 1)
+        )
+        b = items["b"] + level * bool(self.tests)
+        shifts = np.outer(np.arange(n_groups) % 2, places <= self.dif_items) * self.dif_shift
+        scores = np.empty((size, self.n_items), np.int8)
+        for g in range(n_groups):
+            met, rows = response.parameters(items["a"], b + shifts[g], extras), persons.group == g
+            answers = respond(response, met, persons.abilities[rows], rng)
+            scores[rows] = np.where(taken[g], answers, MISSING)
+        average = b + np.average(shifts, axis=0, weights=takers)
+        settings = {n: x if np.isscalar(x) else str(x) for n, x in asdict(self).items()}
+        return Responses(
+            scores,
+            items=tuple(f"item{k}" for k in places),
+            persons=tuple(str(j + 1) for j in range(size)),
+            name=f"Simulated {self._noun}, {size} × {self.n_items}, seed {self.seed}",
+            covariates=pd.DataFrame(persons.covariates).astype("str"),
+            truth=Truth(
+                response.parameters(items["a"], average, extras),
+                persons.abilities,
+                settings,
+                population=persons.population,
+            ),
+            categories=(tuple(map(str, range(base.n_categories))),) * self.n_items * response.rated,
+        )
+
+    def model(self) -> Model:
+        dif = DIF(self._dif_column) if self.dif_items else None
+        name = self._noun + " with DIF" * bool(dif)
+        return Model(
+            name=name, response=RESPONSES[self.response], population=self._population(), dif=dif
+        )
+
+    _noun = ""
+    _dif_column = ""
+
+    def _persons(self, rng: np.random.Generator) -> _Persons:
+        raise NotImplementedError
+
+    def _population(self) -> Population:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupSimulation(_Simulator):
+    """The first group is the reference, at mean 0 and SD 1; means and sds are the others'."""
+
+    sizes: tuple[int, ...] = (500, 500)
+    means: tuple[float, ...] = (0.5,)
+    sds: tuple[float, ...] = (1.0,)
+    _noun = "groups"
+    _dif_column = "group"
+
+    def _persons(self, rng: np.random.Generator) -> _Persons:
+        mean, sd = _moments(self.means, self.sds, len(self.sizes))
+        check_size(_require(sum(self.sizes), min(self.sizes) >= 2, "groups of 2 or more"), 1)
+        group = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        abilities = rng.normal(mean[group], sd[group])
+        return _Persons(abilities, {"group": group + 1}, _named(mean, sd), group)
+
+    def _population(self) -> Population:
+        return Groups("group", reference="1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchoolSimulation(_Simulator):
+    """Pupils in classes in schools. A part whose coefficient or SD is 0 stays out of the model."""
+
+    n_persons: int = 600
+    n_schools: int = 30
+    classes_per_school: int = 2
+    sd_school: float = 0.5
+    sd_class: float = 0.0
+    age: float = 0.0  # the coefficient, per year
+    sd_age: float = 0.0  # of that slope over schools
+    gender: float = 0.0  # girls above boys
+    urban: float = 0.0  # a school-level predictor
+    _noun = "schools"
+    _dif_column = "school"
+
+    def _persons(self, rng: np.random.Generator) -> _Persons:
+        size, n_classes = self.n_persons, self.n_schools * self.classes_per_school
+        check_size(size, self.n_items)
+        _require(
+            size,
+            2 <= self.n_schools <= n_classes <= size / 2,
+            "2 or more schools, with 2 or more pupils a class",
+        )
+        sds = self.sd_school, self.sd_class, self.sd_age
+        _require(sds, min(sds) >= 0, "SDs of 0 or more")
+        # Schools differ in size, so that small ones can be seen to shrink more.
+        shares = np.repeat(rng.gamma(3, size=self.n_schools), self.classes_per_school)
+        in_class = 2 + rng.multinomial(size - 2 * n_classes, shares / shares.sum())
+        classes = np.repeat(np.arange(n_classes), in_class)
+        school = classes // self.classes_per_school
+        age, girl = rng.normal(7, 0.8, size).round(1), rng.integers(2, size=size)
+        urban = (school % 3 == 0) * 1
+        older = age - age.mean()
+        abilities = (
+            rng.normal(0, self.sd_school, self.n_schools)[school]
+            + rng.normal(0, self.sd_class, n_classes)[classes]
+            + rng.normal(self.age, self.sd_age, self.n_schools)[school] * older
+            + self.gender * (girl - girl.mean())
+            + self.urban * (urban - urban.mean())
+            + rng.standard_normal(size)
+        )
+        covariates = {
+            "school": school + 1,
+            "class": classes % self.classes_per_school + 1,
+            "age": age,
+            "gender": np.array(["boy", "girl"])[girl],
+            "urban": urban,
+        }
+        truth = {
+            "coefficient[age]": self.age,
+            "coefficient[gender=girl]": self.gender,
+            "coefficient[urban]": self.urban,
+            "sd[school]": self.sd_school,
+            "sd[school:class]": self.sd_class,
+            "sd[school: age]": self.sd_age,
+        }
+        return _Persons(abilities, covariates, {n: x for n, x in truth.items() if x}, school)
+
+    def _population(self) -> Population:
+        parts = {
+            "age": self.age or self.sd_age,
+            "gender": self.gender,
+            "urban": self.urban,
+            "(1 + age | school)" if self.sd_age else "(1 | school)": True,
+            "(1 | school:class)": self.sd_class,
+        }
+        return Multilevel("~ " + " + ".join(part for part, used in parts.items() if used))
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaveSimulation(_Simulator):
+    """The first wave is at mean 0 and SD 1; means and sds are the later ones'."""
+
+    n_persons: int = 300
+    means: tuple[float, ...] = (0.5, 1.0)
+    sds: tuple[float, ...] = (1.0, 1.1)
+    covariance: str = "unstructured"
+    # Of neighbouring waves, fading with distance, if unstructured; Hankel's one covariance.
+    correlation: float = 0.7
+    dropout: float = 0.1  # the share of those left who leave after each wave, at random
+    _noun = "waves"
+    _dif_column = "wave"
+
+    def _persons(self, rng: np.random.Generator) -> _Persons:
+        mean, sd = _moments(self.means, self.sds, len(self.means) + 1)
+        check_size(_require(self.n_persons, self.n_persons >= 5, "5 persons or more") * len(sd), 1)
+        _require(self.dropout, 0 <= self.dropout < 0.9, "a dropout rate from 0 to below 0.9")
+        _require(self.covariance, self.covariance in COVARIANCES, " or ".join(COVARIANCES))
+        distance = abs(np.arange(len(sd)) - np.arange(len(sd))[:, None])
+        correlation = self.correlation ** (
+            distance if self.covariance == "unstructured" else distance > 0
+        )
+        if self.covariance == "hankel":
+            correlation = np.where(distance, correlation / np.outer(sd, sd), 1)
+        possible = np.linalg.eigvalsh(correlation)[0] > 0.01 and self.correlation >= 0
+        _require(self.correlation, possible, "a positive correlation that these SDs allow")
+        abilities = rng.multivariate_normal(mean, correlation * np.outer(sd, sd), self.n_persons)
+        leaves = rng.random(abilities.shape) < self.dropout
+        leaves[:, 0] = leaves[:2] = False
+        person, wave = np.nonzero(leaves.cumsum(axis=1) == 0)
+        pairs = zip(*np.triu_indices(len(sd), 1), strict=True)
+        truth = {f"correlation[{i + 1}, {j + 1}]": float(correlation[i, j]) for i, j in pairs}
+        covariates = {"pupil": person + 1, "wave": wave + 1}
+        return _Persons(abilities[person, wave], covariates, _named(mean, sd) | truth, wave)
+
+    def _population(self) -> Population:
+        return Waves("pupil", "wave", self.covariance)  # type: ignore[arg-type]
+
+
+Simulator = GroupSimulation | SchoolSimulation | WaveSimulation
+
+
+def _moments(means: tuple[float, ...], sds: tuple[float, ...], size: int) -> tuple[Vector, Vector]:
+    complete = len(means) == len(sds) == size - 1 > 0
+    _require(
+        (means, sds), complete and min(sds) > 0, "a mean and a positive SD for all but the first"
+    )
+    return np.r_[0, means], np.r_[1, sds]
+
+
+def _named(mean: Vector, sd: Vector) -> dict[str, float]:
+    moments = (("mean", mean), ("sd", sd))
+    return {f"{name}[{g + 1}]": float(x[g]) for name, x in moments for g in range(1, len(x))}
+
+
+def _require(value: T, holds: bool, need: str) -> T:
+    if not holds:
+        raise InputError(f"The simulation needs {need}, not {value}.")
+    return value
