@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from irt_core.analysis.intervals import median_and_hdi
 from irt_core.analysis.names import THRESHOLDS, family
 from irt_core.fitting.result import HDI_PROBABILITY, Fit
 from irt_core.models.priors import Vector
@@ -39,22 +40,14 @@ def _converted(values: Mapping[str, Vector]) -> dict[str, Vector]:
 
 
 def _summary(parameter: str, draws: Vector, items: tuple[str, ...]) -> pd.DataFrame:
-    # ArviZ would give the same interval, but takes seconds to import into the dashboard.
     present = ~np.isnan(draws[0, 0])
-    ordered = np.sort(draws.reshape(-1, len(items)).T[present])
-    inside, tail = int(HDI_PROBABILITY * ordered.shape[1]), (1 - HDI_PROBABILITY) / 2
-    start = (ordered[:, inside:] - ordered[:, :-inside]).argmin(axis=1)
-    median, low, high = np.quantile(ordered, [0.5, tail, 1 - tail], axis=1)
-    return pd.DataFrame(
-        {
-            "item": pd.Index(items)[present],
-            "parameter": parameter,
-            "mean": ordered.mean(axis=1),
-            "median": median,
-            "sd": ordered.std(axis=1, ddof=1),
-            "hdi_low": ordered[np.arange(len(start)), start],
-            "hdi_high": ordered[np.arange(len(start)), start + inside],
-            "eti_low": low,
-            "eti_high": high,
-        }
+    flat, tail = draws.reshape(-1, len(items))[:, present], (1 - HDI_PROBABILITY) / 2
+    low, high = np.quantile(flat, [tail, 1 - tail], axis=0)
+    return median_and_hdi(flat).assign(
+        item=pd.Index(items)[present],
+        parameter=parameter,
+        mean=flat.mean(axis=0),
+        sd=flat.std(axis=0, ddof=1),
+        eti_low=low,
+        eti_high=high,
     )
