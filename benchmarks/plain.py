@@ -11,6 +11,8 @@ from irt_core.data.responses import Responses
 from irt_core.fitting.chains import read_draws
 from irt_core.fitting.result import Draws
 from irt_core.models.item_priors import POPULATION
+from irt_core.models.model import Model
+from irt_core.models.population.design import Predictor
 from irt_core.toolchain.build import executable
 
 # A preset's program and its extra data. The priors are restated here, not read from the presets.
@@ -72,6 +74,48 @@ def fit_item_type(responses: Responses, response: str, **settings: Any) -> tuple
     if data["common_slope"]:
         population = {name: population[name] for name in ("mu_b", "tau_b")}
     return draws | population, values
+
+
+def fit_population(responses: Responses, model: Model, **settings: Any) -> tuple[Draws, Draws]:
+    """Likewise for a model with default priors, and at most one set of clusters."""
+    design = model.population.design(responses)
+    term = design.terms[0] if design.terms else None
+    clusters, varying = (term.clusters, term.varying) if term else (design.persons, {})
+    structure = getattr(model.population, "covariance", None)
+    data = cells(responses) | {
+        "n_groups": len(design.groups.levels),
+        "group": design.groups.index + 1,
+        "n_predictors": len(design.predictors),
+        "X": _matrix(design.predictors, responses.n_persons),
+        "n_varying": len(varying),
+        "Z": _matrix(varying, responses.n_persons),
+        "n_clusters": len(clusters.levels) if clusters else 0,
+        "cluster": clusters.index + 1 if clusters else np.zeros(responses.n_persons, int),
+        "waves": [None, "unstructured", "uniform", "hankel"].index(structure),
+    }
+    values = sample("populations", data, **settings)
+    draws = {"a": values["a"], "b": values["b"]} | _population(values)
+    levels = design.groups.levels
+    covariance = values["covariance"].reshape(*draws["rho"].shape, len(levels), -1)
+    sd = np.sqrt(np.einsum("...ii->...i", covariance))
+    for g, level in list(enumerate(levels))[1:]:
+        draws |= {f"mean[{level}]": values["mean_others"][..., g - 1], f"sd[{level}]": sd[..., g]}
+        for f, earlier in enumerate(levels[:g] if structure else ()):
+            correlation = covariance[..., f, g] / sd[..., f] / sd[..., g]
+            draws[f"correlation[{earlier}, {level}]"] = correlation
+    for i, (name, predictor) in enumerate(design.predictors.items()):
+        draws[f"coefficient[{name}]"] = values["beta"][..., i] / predictor.unit
+    for i, (name, predictor) in enumerate(varying.items()):
+        assert clusters
+        label = f"{clusters.name}: {name}" if i else clusters.name
+        draws[f"sd[{label}]"] = values["tau"][..., i] / predictor.unit
+        if i == 1:
+            draws[f"correlation[{clusters.name}: intercept, {name}]"] = values["R"][..., 1]
+    return draws, values
+
+
+def _matrix(predictors: dict[str, Predictor], n_persons: int) -> np.ndarray:
+    return np.reshape([x.values for x in predictors.values()], (len(predictors), n_persons)).T
 
 
 def _population(values: Draws) -> Draws:

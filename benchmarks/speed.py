@@ -18,8 +18,9 @@ from irt_core.simulation import simulate
 
 SIZES = ((50, 20), (200, 30), (1200, 40))
 WARMUP, DRAWS = 1000, 2000
-_SEEDS = (1, 2, 3)
-_OTHERS = ("1pl", "2pl-probit", "3pl", "gpcm", "graded")
+_OTHERS = ("1pl", "3pl", "gpcm", "graded")
+# The paper's ratio of warm-up to draws, in a run that takes minutes and not hours.
+SHORT = {"chains": 1, "iter_warmup": 150, "iter_sampling": 300, "seed": 1}
 _OTHERS_SIZE = (1000, 30)
 
 Measure = dict[str, float]
@@ -73,10 +74,7 @@ def numpyro(n_persons: int, n_items: int, seed: int) -> Measure:
 def plain_stan_other(response: str, seed: int) -> Measure:
     responses = simulate(*_OTHERS_SIZE, seed=seed, response=response)
     plain.program("item_types")
-    settings = {"chains": 1, "iter_warmup": 300, "iter_sampling": 600, "seed": 1}
-    return measure_baseline(
-        responses, lambda: plain.fit_item_type(responses, response, **settings)[0]
-    )
+    return measure_baseline(responses, lambda: plain.fit_item_type(responses, response, **SHORT)[0])
 
 
 def _chains(n_persons: int) -> int:
@@ -88,9 +86,11 @@ def rate(measure: Measure) -> float:
     return measure["ess"] / measure["seconds"]
 
 
-def two_parameter() -> pd.DataFrame:
+def two_parameter(data_sets: int, largest_data_sets: int) -> pd.DataFrame:
+    """Medians over data sets. At the largest size plain Stan needs twenty minutes for each."""
     rows = []
     for size in SIZES:
+        seeds = range(1, 1 + (largest_data_sets if size == SIZES[-1] else data_sets))
         rates = np.array(
             [
                 [
@@ -98,7 +98,7 @@ def two_parameter() -> pd.DataFrame:
                     rate(recorded(plain_stan, *size, seed)),
                     rate(recorded(numpyro, *size, seed)),
                 ]
-                for seed in _SEEDS
+                for seed in seeds
             ]
         )
         ratios = np.median(rates[:, :1] / rates[:, 1:], axis=0)

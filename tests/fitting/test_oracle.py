@@ -4,9 +4,17 @@ import numpy as np
 import pytest
 from arviz_stats.base import array_stats
 
-from benchmarks.plain import PROGRAMS, fit_preset
+from benchmarks.plain import PROGRAMS, fit_item_type, fit_population, fit_preset
 from irt_core.fitting.sampler import fit
+from irt_core.fitting.settings import Sampling
+from irt_core.models.model import Model
+from irt_core.models.population.structures import COVARIANCES
+from irt_core.models.response import RESPONSES
 from irt_core.simulation import simulate
+from irt_core.simulation.populations import GroupSimulation, SchoolSimulation, WaveSimulation
+
+PLAIN = {"chains": 2, "iter_warmup": 300, "iter_sampling": 1000, "seed": 1}
+ONE_RUN = Sampling(chains=2, draws=1500, persist=False, score_persons=False)
 
 
 def standardised_gaps(ours, theirs):
@@ -21,18 +29,46 @@ def standardised_gaps(ours, theirs):
     return np.ravel(gaps)
 
 
-@pytest.mark.parametrize("preset", PROGRAMS)
-def test_posterior_matches_plain_stan(preset):
-    responses = simulate(60, 9, tau_a=0.4, rho=0.3, missing=0.1, seed=5)
-    ours = fit(responses, preset)
-    theirs, others = fit_preset(responses, preset, iter_sampling=1500, adapt_delta=0.9, seed=1)
-
-    assert ours.diagnostics.converged
-    assert ours.draws.keys() == theirs.keys()
+def assert_same_posterior(ours, theirs):
+    assert ours.diagnostics.max_r_hat < 1.02
     gaps = np.concatenate([standardised_gaps(ours.draws[name], theirs[name]) for name in theirs])
     assert np.abs(gaps).max() < 4.2
     assert np.sqrt(np.mean(gaps**2)) < 1.4
 
+
+@pytest.mark.parametrize("preset", PROGRAMS)
+def test_presets(preset):
+    responses = simulate(60, 9, tau_a=0.4, rho=0.3, missing=0.1, seed=5)
+    ours = fit(responses, preset)
+    theirs, others = fit_preset(responses, preset, **PLAIN | {"iter_sampling": 3000})
+
+    assert ours.diagnostics.converged
+    assert ours.draws.keys() == theirs.keys()
+    assert_same_posterior(ours, theirs)
     abilities = others["theta"].reshape(-1, responses.n_persons)
     assert ours.persons["mean"].to_numpy() == pytest.approx(abilities.mean(axis=0), abs=0.06)
     assert ours.persons["sd"].to_numpy() == pytest.approx(abilities.std(axis=0), rel=0.07)
+
+
+@pytest.mark.parametrize("name", ["1pl", "3pl", "3pl-probit", "gpcm", "graded"])
+def test_response_models(name):
+    responses = simulate(60, 6, response=name, n_categories=3, missing=0.1, seed=2)
+    ours = fit(responses, Model(response=RESPONSES[name]), sampling=ONE_RUN)
+    theirs, _ = fit_item_type(responses, name, **PLAIN)
+    assert ours.draws.keys() == theirs.keys()
+    assert_same_posterior(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    "simulator",
+    [
+        GroupSimulation(sizes=(30, 30, 20), means=(0.8, -0.5), sds=(1.4, 0.7), n_items=6),
+        SchoolSimulation(n_persons=80, n_schools=10, n_items=6, age=0.3, sd_age=0.4, urban=0.5),
+        *(WaveSimulation(n_persons=30, n_items=6, covariance=name) for name in COVARIANCES),
+    ],
+    ids=["groups", "clusters", *COVARIANCES],
+)
+def test_populations(simulator):
+    responses, model = simulator.run(), simulator.model()
+    ours = fit(responses, model, sampling=ONE_RUN)
+    assert_same_posterior(ours, fit_population(responses, model, **PLAIN)[0])

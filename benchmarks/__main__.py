@@ -1,0 +1,56 @@
+"""python -m benchmarks [PART ...] measures what docs/ reports about the engine.
+
+It carries on from benchmarks/results/; delete that folder to measure afresh.
+"""
+
+from collections.abc import Callable
+
+import click
+import pandas as pd
+
+from benchmarks import (
+    accuracy,
+    calibration,
+    click_to_curves,
+    coverage,
+    populations,
+    redraw,
+    scale,
+    speed,
+)
+from benchmarks.records import recorded
+
+
+def _redraw() -> pd.DataFrame:
+    return pd.DataFrame(recorded(redraw.measure).items(), columns=["view", "CPU-seconds"])
+
+
+_PARTS: dict[str, Callable[[], pd.DataFrame]] = {
+    "click": click_to_curves.click,
+    "growth": scale.growth,
+    "missing": scale.missing,
+    "redraw": _redraw,
+    "grid": accuracy.grid,
+    "corners": accuracy.corners,
+    "calibration": calibration.calibration,
+    "item-speed": speed.other_models,
+    "item-coverage": coverage.item_types,
+    "population-speed": populations.speed,
+    "population-coverage": coverage.populations,
+    "dif": populations.dif,
+    "scenarios": populations.scenarios,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(["speed", *_PARTS]))
+@click.option("--largest", default=3, help="Data sets for speed at 1,200 × 40; 20 minutes each.")
+def main(parts: tuple[str, ...], largest: int) -> None:
+    every = {"speed": lambda: speed.two_parameter(3, largest)} | _PARTS
+    for part in parts or every:
+        table = every[part]().to_string(index=False, float_format="{:,.3f}".format)
+        click.echo(f"\n{part}\n{table}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""The C++ kernels' values and hand-written gradients against plain Stan and its autodiff."""
+
+from functools import cache
+from pathlib import Path
+
+import cmdstanpy
+import numpy as np
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from irt_core.data.responses import MISSING
+from irt_core.models.patterns import collapse, pack
+from irt_core.toolchain.build import executable
+
+TWO_PL, TABLE, PLACEMENT = 1, 2, 3
+MISSING_DESIGNS = ("none", "some", "most", "booklets")
+
+
+@cache
+def program():
+    return cmdstanpy.CmdStanModel(exe_file=executable(Path(__file__).with_name("kernels.stan")))
+
+
+def responses(rng, n_persons, n_categories, missing):
+    """With a zero and a perfect score, and repeated patterns."""
+    shape = n_persons, len(n_categories)
+    scores = rng.binomial(n_categories - 1, rng.random((n_persons, 1)), shape).astype(np.int8)
+    scores[0], scores[1], scores[2] = 0, n_categories - 1, scores[3]
+    if missing == "booklets":
+        unseen = (rng.random((3, shape[1])) < 0.6)[rng.integers(3, size=n_persons)]
+    else:
+        unseen = rng.random(shape) < {"none": 0, "some": 0.1, "most": 0.8}[missing]
+    unseen[:2] = False
+    return np.where(unseen, MISSING, scores).astype(np.int8)
+
+
+def value_and_gradient(kernel, seed, n_persons, n_items, missing, steepest, plain):
+    rng = np.random.default_rng(seed)
+    n_categories = rng.integers(2, 7, n_items) if kernel == TABLE else np.full(n_items, 2)
+    groups = rng.integers(1 + seed % 2, size=n_persons)
+    patterns = collapse(responses(rng, n_persons, n_categories, missing), groups)
+    group, cells = groups[patterns.first], np.arange(n_items)[None]
+    packed, order = pack(patterns, group, 0 * group, cells, n_categories, kernel != TABLE)
+    grid = np.linspace(-6, 5.5, 4 * rng.integers(5, 10))
+    n_tilts = len(order) * (seed % 3 == 0)
+    data = packed | {
+        "kernel": kernel,
+        "plain": int(plain),
+        "n_items": n_items,
+        "n_categories": n_categories,
+        "y": patterns.scores[order],
+        "group": group[order] + 1,
+        "n_points": len(grid),
+        "grid": grid,
+        "n_tilts": n_tilts,
+        "evidence": rng.uniform([-1, 0, -3, 0.01, -3, 0], [1, 200, 3, 2, 3, 200], (n_items, 6)),
+        "mixture": rng.normal(size=2 * n_items + 1),
+    }
+    a = rng.uniform(0.05, steepest, n_items)
+    slopes = rng.normal(0, steepest, n_categories.sum() * (kernel == TABLE))
+    values = {
+        "a": a,
+        "d": a * rng.normal(0, 2, n_items),
+        "table": np.outer(grid, slopes) + rng.normal(size=len(slopes)),
+        "log_weight": -np.square(grid[:, None] - rng.normal(size=group.max() + 1)) / 2,
+        "tilt": rng.normal(0, 3, n_tilts),
+        "population": rng.uniform([-1, -1, 0, 0.01, -0.9, 0.1], [1, 1, 1, 2, 0.9, 1]),
+    }
+    return program().log_prob(values, data, sig_figs=18).to_numpy()[0]
+
+
+def assert_agreement(*case):
+    ours, plain = (value_and_gradient(*case, plain) for plain in (False, True))
+    assert np.isfinite(ours).all()
+    assert np.count_nonzero(ours) > 2
+    np.testing.assert_allclose(ours, plain, rtol=1e-8, atol=1e-8)
+
+
+@pytest.mark.parametrize("kernel", [TWO_PL, TABLE])
+@given(
+    seed=st.integers(0, 10**6),
+    n_persons=st.integers(4, 150),
+    n_items=st.integers(2, 24),
+    missing=st.sampled_from(MISSING_DESIGNS),
+    steepest=st.sampled_from([1.0, 4.0, 20.0, 200.0]),
+)
+@example(seed=1, n_persons=8, n_items=1000, missing="none", steepest=4.0)
+@example(seed=3, n_persons=8, n_items=1000, missing="some", steepest=4.0)
+@example(seed=2, n_persons=1100, n_items=13, missing="none", steepest=2.0)
+@settings(max_examples=20)
+def test_likelihood(kernel, seed, n_persons, n_items, missing, steepest):
+    assert_agreement(kernel, seed, n_persons, n_items, missing, steepest)
+
+
+@given(seed=st.integers(0, 10**6), n_items=st.integers(2, 30))
+@settings(max_examples=10)
+def test_item_placement(seed, n_items):
+    assert_agreement(PLACEMENT, seed, 4, n_items, "none", 2.0)
+
+
+@pytest.mark.parametrize("kernel", [TWO_PL, TABLE, PLACEMENT])
+def test_without_vector_instructions(kernel, monkeypatch):
+    monkeypatch.setenv("IRT_WORKBENCH_NO_AVX", "1")
+    assert_agreement(kernel, 3, 60, 11, "some", 3.0)
