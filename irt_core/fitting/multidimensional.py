@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from irt_core import paths
 from irt_core.data.responses import MISSING, Responses
@@ -26,13 +27,15 @@ from irt_core.models.stan_data import item_prior_data, response_data
 
 PROGRAM = paths.STAN / "multidimensional.stan"
 
+_MOVING_NODES = {2: 32, 3: 32, 4: 64, 5: 64, 6: 64}
 _FIRST_NODES = {2: 16, 3: 32, 4: 32, 5: 64, 6: 128}
 _MAX_NODES, _MAX_NUMBERS = 256, 20_000_000
 # Limits on the SD, over draws, of the log likelihood's error. An error of s moves no posterior mean
 # by more than s posterior SDs, and a typical one by s / √(number of parameters).
 _AIMED_ERROR, MAX_ERROR = 0.4, 1.0
 _CHECKED_DRAWS = 12
-_FIRST_PARTIAL = 0.45  # the normal score of a partial correlation of 0.35
+_FIRST_CORRELATION = 0.5
+_NEAR = 4.0  # posterior SDs
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class MultidimensionalPosterior:
     patterns: Patterns
     fixed_data: dict[str, Any]
     preconditioner: Preconditioner
+    centre: Whitened  # the items that the nodes were made for
     nodes: Nodes
     rng: np.random.Generator
 
@@ -56,8 +60,10 @@ class MultidimensionalPosterior:
         loadings, patterns = response.loadings(responses.items), _shared_out(layout.patterns)
         loads, n_persons = loadings.loads, patterns.count.sum()
         start = _approximate(responses, replace(model, response=_plain(response)), loadings)
-        n_turns, n_pairs = loads.sum() - len(loads), len(loadings.correlations)
-        centre = np.r_[np.zeros(n_turns), np.full(n_pairs, _FIRST_PARTIAL)]
+        n_turns = loads.sum() - len(loads)
+        given = np.tril_indices(len(loadings.names), -1)[1]
+        partial = _FIRST_CORRELATION / (1 + given * _FIRST_CORRELATION)
+        centre = np.r_[np.zeros(n_turns), ndtri((1 + partial) / 2)]
         places = item_coordinates(start, layout) + Coordinates.of(
             centre, (4 + n_persons / 8) ** -0.5
         )
@@ -82,11 +88,11 @@ class MultidimensionalPosterior:
         )
         slopes = start.items["a"][..., None] * loads / np.linalg.norm(loads, axis=1)[:, None]
         first = with_slopes(start.items, slopes, loadings)
-        first |= dict.fromkeys(loadings.correlations, np.array([0.4]))
-        items, size = Whitened.of(response, loadings, first), _FIRST_NODES[len(loadings.names)]
-        nodes = matched_nodes(patterns.scores, items.typical(), size, rng)
-        diagonal = places.preconditioner()
-        return cls(responses, model, response, loadings, patterns, data, diagonal, nodes, rng)
+        first |= dict.fromkeys(loadings.correlations, np.array([_FIRST_CORRELATION]))
+        items = Whitened.of(response, loadings, first).typical()
+        nodes = fine_nodes(patterns.scores, items, rng, _MOVING_NODES[len(loadings.names)])
+        parts = patterns, data, places.preconditioner(), items, nodes
+        return cls(responses, model, response, loadings, *parts, rng)
 
     def stan_data(self, grid_density: float = 1.0) -> dict[str, Any]:
         """The number of nodes follows from their measured error, so the density has no say."""
@@ -94,30 +100,29 @@ class MultidimensionalPosterior:
         nodes = {"n_nodes": rows.shape[2], "nodes": rows.ravel().round(4)}
         return self.fixed_data | self.preconditioner.stan_data() | nodes
 
-    def recentred(self, pilot: Run) -> tuple["MultidimensionalPosterior", bool]:
-        """With coordinates and nodes at the pilot's draws, and whether the old nodes served."""
-        z, gradient = pilot.values["z"][0], pilot.values["gradient"][0]
-        typical = self._whitened(self._draws(pilot), len(z)).typical()
-        size = self.nodes.points.shape[1]
-        nodes = matched_nodes(self.patterns.scores, typical, size, self.rng)
-        checked = self._whitened(self._draws(pilot), _CHECKED_DRAWS)
-        gaps = self._log_likelihood(self.nodes, checked) - self._log_likelihood(nodes, checked)
-        moved = replace(self, preconditioner=self.preconditioner.refined(z, gradient), nodes=nodes)
-        return moved, bool(gaps.std() < 3 * MAX_ERROR)
+    def moved(self, pilot: Run) -> tuple["MultidimensionalPosterior", bool]:
+        """With coordinates and nodes at the pilot's draws, and whether the old ones were near.
+
+        These nodes are not matched. Far from their centre, matched ones make a pilot overshoot.
+        """
+        draws = self._whitened(self._draws(pilot), pilot.shape[1])
+        centre, size = draws.typical(), self.nodes.points.shape[1]
+        distance = abs(centre.slopes - self.centre.slopes) / (draws.slopes.std(axis=0) + 1e-9)
+        nodes = fine_nodes(self.patterns.scores, centre, self.rng, size)
+        return self._at(pilot, centre, nodes), bool(distance.max() < _NEAR)
 
     def tuned(self, pilot: Run) -> "MultidimensionalPosterior":
-        """Recentred, and with as many nodes as the pilot's draws call for."""
-        moved, _ = self.recentred(pilot)
-        draws, nodes = self._draws(pilot), moved.nodes
-        typical, checked = (self._whitened(draws, n) for n in (pilot.shape[1], _CHECKED_DRAWS))
+        """With as many matched nodes as the pilot's draws call for."""
+        draws, size = self._draws(pilot), _FIRST_NODES[len(self.loadings.names)]
+        centre = self._whitened(draws, pilot.shape[1]).typical()
+        checked = self._whitened(draws, _CHECKED_DRAWS)
         exact = self._log_likelihood(None, checked)
-        while (
-            (size := 2 * nodes.points.shape[1]) <= _MAX_NODES
-            and 2 * (nodes.points.size + nodes.log_weight.size) <= _MAX_NUMBERS
-            and np.std(self._log_likelihood(nodes, checked) - exact, ddof=1) > _AIMED_ERROR
-        ):
-            nodes = matched_nodes(self.patterns.scores, typical.typical(), size, self.rng)
-        return replace(moved, nodes=nodes)
+        while True:
+            nodes = matched_nodes(self.patterns.scores, centre, size, self.rng)
+            error = np.std(self._log_likelihood(nodes, checked) - exact, ddof=1)
+            size, numbers = 2 * size, 2 * (nodes.points.size + nodes.log_weight.size)
+            if error < _AIMED_ERROR or size > _MAX_NODES or numbers > _MAX_NUMBERS:
+                return self._at(pilot, centre, nodes)
 
     def item_draws(self, run: Run) -> Draws:
         items = {name: run.values[name].copy() for name in ("a", "b")}
@@ -146,6 +151,10 @@ class MultidimensionalPosterior:
         checked = self._whitened(self._draws(run), _CHECKED_DRAWS)
         gaps = self._log_likelihood(self.nodes, checked) - self._log_likelihood(None, checked)
         return float(gaps.std(ddof=1))
+
+    def _at(self, pilot: Run, centre: Whitened, nodes: Nodes) -> "MultidimensionalPosterior":
+        refined = self.preconditioner.refined(pilot.values["z"][0], pilot.values["gradient"][0])
+        return replace(self, preconditioner=refined, centre=centre, nodes=nodes)
 
     def _draws(self, run: Run) -> Draws:
         return self.item_draws(run) | self.population_draws(run)

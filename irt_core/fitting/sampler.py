@@ -24,7 +24,7 @@ from irt_core.fitting.gibbs import Gibbs
 from irt_core.fitting.multidimensional import MultidimensionalPosterior
 from irt_core.fitting.posterior import PROGRAM, Posterior
 from irt_core.fitting.result import Diagnostics, Draws, Fit
-from irt_core.fitting.settings import DEFAULT, Sampling
+from irt_core.fitting.settings import DEFAULT, SEVERAL_DIMENSIONS, Sampling
 from irt_core.fitting.summaries import summarise
 from irt_core.fitting.verdict import judge
 from irt_core.models.layout import Layout
@@ -49,7 +49,7 @@ _EFFORTS = (_Effort(0.72, 40, 90), _Effort(0.95, 150, 400), _Effort(0.995, 300, 
 _MAX_DOUBLINGS = 2
 # Chains further apart than this will not come together by running longer.
 _HOPELESS_R_HAT = 1.2
-_MAX_MOVES, _MOVE_DRAWS = 5, 60
+_MAX_MOVES, _MOVE_DRAWS = 10, 60
 _GIBBS_WARMUP, _MAX_SWEEPS, _MAX_CELL_VISITS = 1000, 256_000, 10**10
 
 _P = TypeVar("_P", Posterior, MultidimensionalPosterior)
@@ -74,7 +74,7 @@ def fit(
     model: Model | str | Path = "oh2pl",
     *,
     seed: int = 1,
-    sampling: Sampling = DEFAULT,
+    sampling: Sampling | None = None,
     engine: str = "stan",
     cores: int | None = None,
     progress: Progress = silent,
@@ -87,6 +87,7 @@ def fit(
         raise InputError("The seed must be 0 or more.")
     response, cores, rng = model.response, cores or os.cpu_count() or 1, np.random.default_rng(seed)
     several, chains = isinstance(response, Multidimensional), None
+    sampling = sampling or (SEVERAL_DIMENSIONS if several else DEFAULT)
     if engine == "stan":
         program = executable(multidimensional.PROGRAM if several else PROGRAM, progress)
         chains = Chains(program, rng, cores, progress)
@@ -161,11 +162,16 @@ def _on_nodes(posterior: MultidimensionalPosterior, chains: Chains, sampling: Sa
     for _ in range(_MAX_MOVES):
         data = to_json(posterior.stan_data())
         pilot = chains.pilot(data, "Placing the persons", _MOVE_DRAWS, _EFFORTS[0].acceptance)
-        posterior, arrived = posterior.recentred(pilot)
+        posterior, arrived = posterior.moved(pilot)
         if arrived:
             break
     sampled, posterior, run = _persist(posterior, chains, sampling)
     error, limit = posterior.integration_error(run), multidimensional.MAX_ERROR
+    if error > limit and sampling.persist:
+        sampled, posterior, run = _persist(posterior, chains, sampling)
+        remedy = f"Started again with new nodes, after an integration error of {error:.1f}."
+        sampled = sampled.noting(remedies=(remedy, *sampled.diagnostics.remedies))
+        error = posterior.integration_error(run)
     problem = (
         f"Abilities could not be integrated out accurately: the log likelihood's error is "
         f"{error:.1f}, and should be under {limit:g}. Fewer dimensions or tighter priors may help."

@@ -27,6 +27,8 @@ class Sampling:
 
 
 DEFAULT = Sampling()
+# A draw costs far more here, and half as many nearly always meet the same rules.
+SEVERAL_DIMENSIONS = Sampling(draws=500)
 # Studies average over many fits, so each needs less. The R-hat rule is König and Alexandrowicz's.
 STUDY = Sampling(
     chains=2,
