@@ -19,6 +19,7 @@ GROUPS = {
         ("pages/results.py", "Results", ":material/show_chart:"),
         ("pages/shrinkage.py", "Shrinkage", ":material/compress:"),
         ("pages/checks.py", "Checks", ":material/fact_check:"),
+        ("pages/groups.py", "Groups", ":material/groups:"),
         ("pages/dimensions.py", "Dimensions", ":material/hub:"),
         ("pages/samplers.py", "Samplers", ":material/speed:"),
         ("pages/saved.py", "Saved", ":material/folder_open:"),

@@ -9,23 +9,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from irt_core.analysis.dif import dif_items as dif_items
+    from irt_core.analysis.plausible import plausible_values as plausible_values
     from irt_core.data.examples import load_example as load_example
     from irt_core.data.reading import read_responses as read_responses
     from irt_core.data.responses import Responses as Responses
+    from irt_core.data.waves import stack_waves as stack_waves
     from irt_core.errors import InputError as InputError
     from irt_core.errors import WorkbenchError as WorkbenchError
     from irt_core.fitting.result import Fit as Fit
     from irt_core.fitting.sampler import fit as fit
     from irt_core.fitting.settings import Sampling as Sampling
     from irt_core.models import priors as priors
+    from irt_core.models.bank import Bank as Bank
+    from irt_core.models.bank_file import read_bank as read_bank
+    from irt_core.models.dif import DIF as DIF
     from irt_core.models.item_priors import LKJItems as LKJItems
     from irt_core.models.item_priors import SeparateItems as SeparateItems
     from irt_core.models.item_priors import WishartItems as WishartItems
     from irt_core.models.loadings import Dimension as Dimension
     from irt_core.models.model import Model as Model
+    from irt_core.models.population import Groups as Groups
+    from irt_core.models.population import Multilevel as Multilevel
+    from irt_core.models.population import Waves as Waves
     from irt_core.models.presets import PRESETS as PRESETS
     from irt_core.models.response import Multidimensional as Multidimensional
     from irt_core.simulation import simulate as simulate
+    from irt_core.simulation.populations import GroupSimulation as GroupSimulation
+    from irt_core.simulation.populations import SchoolSimulation as SchoolSimulation
+    from irt_core.simulation.populations import WaveSimulation as WaveSimulation
+    from irt_core.simulation.scenarios import scenario as scenario
     from irt_core.store.fit_folder import load_fit as load_fit
     from irt_core.store.fit_folder import save_fit as save_fit
     from irt_core.store.netcdf import save_draws as save_draws
@@ -37,14 +50,23 @@ if TYPE_CHECKING:
 
 # Imported on first use: together they take seconds, which `irt-workbench --help` should not.
 _MODULES = {
+    "analysis.dif": ("dif_items",),
+    "analysis.plausible": ("plausible_values",),
     "data.examples": ("load_example",),
     "data.reading": ("read_responses",),
     "data.responses": ("Responses",),
+    "data.waves": ("stack_waves",),
     "simulation": ("simulate",),
+    "simulation.populations": ("GroupSimulation", "SchoolSimulation", "WaveSimulation"),
+    "simulation.scenarios": ("scenario",),
     "errors": ("InputError", "WorkbenchError"),
     "fitting.result": ("Fit",),
     "fitting.sampler": ("fit",),
     "fitting.settings": ("Sampling",),
+    "models.bank": ("Bank",),
+    "models.bank_file": ("read_bank",),
+    "models.dif": ("DIF",),
+    "models.population": ("Groups", "Multilevel", "Waves"),
     "models.item_priors": ("LKJItems", "SeparateItems", "WishartItems"),
     "models.loadings": ("Dimension",),
     "models.response": ("Multidimensional",),

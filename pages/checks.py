@@ -17,14 +17,14 @@ with left:
 with refusals():
     shown = Shown([saved])
 persons = None
-if masks := groups(shown.fit.responses):
+if masks := groups(shown.fit.responses, shown.fit.model):
     group = right.selectbox(
         "Check one group",
         list(masks),
         index=None,
         format_func=lambda key: f"{key[0]}: {key[1]} ({masks[key].sum():,} persons)",
         placeholder="Everybody",
-        key=shown.key("checks-group"),
+        key=shown.key(f"checks-group:{hash(tuple(masks))}"),
         persist_state="session",
     )
     persons = masks.get(group) if group else None

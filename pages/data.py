@@ -9,7 +9,7 @@ from irt_core.data.limits import MAX_CATEGORIES, MAX_ITEMS, MAX_PERSONS
 from irt_core.models.loadings import MAX_DIMENSIONS
 from irt_core.models.response import RESPONSES
 from irt_core.simulation import Generator, Simulation
-from pages.widgets import data_upload
+from pages.widgets import data_populations, data_upload
 from pages.widgets.data_summary import show_summary
 from pages.widgets.display import plain, refusals
 from pages.widgets.state import current_responses, use_responses
@@ -71,11 +71,15 @@ def simulation() -> None:
 
 
 st.title("Data")
-upload_tab, example_tab, simulation_tab = st.tabs(["Upload a file", "Examples", "Simulate"])
+upload_tab, example_tab, simulation_tab, population_tab = st.tabs(
+    ["Upload a file", "Examples", "Simulate", "Simulate groups, schools or waves"]
+)
 with example_tab:
     examples()
 with simulation_tab:
     simulation()
+with population_tab:
+    data_populations.simulators()
 with upload_tab:
     upload = data_upload.receive()
 

@@ -22,12 +22,12 @@ MOST_SHOWN = 12
 
 def choose_models() -> list[Model]:
     current = state.current_model()
-    presets = presets_for(state.current_responses())
+    presets = presets_for(state.current_responses(), current)
     choices = [(model, DESCRIPTIONS[name]) for name, model in presets.items()]
     if (other := twin(current)) not in presets.values() and other.name != current.name:
         kind = "with" if other.pooled else "without"
         choices.append((other, f"{other.response.title}, {kind} pooling"))
-    if current.name not in presets:
+    if current.name not in [model.name for model in presets.values()]:
         choices.insert(0, (current, "Your model, from the Model page"))
     return [
         model
@@ -45,10 +45,9 @@ def choose_models() -> list[Model]:
 def problem(model: Model, engine: str) -> str | None:
     try:
         check_engine(engine, model, responses)
-        model.check(responses)
     except InputError as error:
         return str(error)
-    return None
+    return state.refusal(model)
 
 
 def show(saved: SavedFit) -> None:

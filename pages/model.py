@@ -14,12 +14,13 @@ from irt_core.models.priors import Prior
 from irt_core.models.response import Multidimensional
 from irt_core.simulation import Simulation
 from pages.widgets import model_editor
-from pages.widgets.display import chart, plain, refusals
-from pages.widgets.state import current_model, current_responses, launch
+from pages.widgets.display import chart, plain
+from pages.widgets.persons_editor import edit_persons
+from pages.widgets.state import current_model, current_responses, launch, refusal
 
 st.title("Model")
 responses, model = current_responses(), current_model()
-colour = model_colour(model)
+colour, refused = model_colour(model), refusal(model)
 
 left, right = st.columns([3, 2], gap="large")
 with left:
@@ -29,9 +30,8 @@ with right:
     if responses is None:
         if st.button("Choose data to fit", type="primary", width="stretch"):
             st.switch_page("pages/data.py")
-    elif st.button("Fit this model", type="primary", width="stretch"):
-        with refusals():
-            launch([model])
+    elif st.button("Fit this model", type="primary", width="stretch", disabled=bool(refused)):
+        launch([model])
         st.switch_page("pages/fit.py")
     with st.container(horizontal=True):
         st.download_button(
@@ -56,7 +56,12 @@ with st.container(border=True):
             else "Assign items to dimensions",
             icon=":material/hub:",
         )
+if responses and not isinstance(model.response, Multidimensional):
+    with st.container(border=True):
+        edit_persons(model, responses)
 model_editor.show_problem()
+if refused:
+    st.warning(plain(refused), icon=":material/warning:")
 
 
 def draw(parameter: str, prior: Prior) -> None:
@@ -103,4 +108,5 @@ with right.container(key="implied"):
         "priors, which leave it to the data; a tight bundle means strong ones.",
     )
     st.latex(latex(model))
-    st.caption("Person *j* answers item *k*. A normal prior's second number is its SD.")
+    where = "" if model.is_plain else ", in group or wave *g* and cluster *c*,"
+    st.caption(f"Person *j*{where} answers item *k*. A normal prior's second number is its SD.")

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from irt_core.models.response import Multidimensional
+from irt_core.models.structure import structure
 from pages.widgets import results_items, results_test, study_correction
 from pages.widgets.display import plain, refusals, trust
 from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
@@ -37,6 +38,19 @@ if several := any(isinstance(saved.model.response, Multidimensional) for saved i
             "direction. Persons' scores are overall ones."
         )
         st.page_link("pages/dimensions.py", label="By dimension", icon=":material/hub:")
+if any(structure(saved.model) != structure(lead.model) for saved in shown.saved):
+    st.warning(
+        "These fits differ in their persons' population, DIF or bank, so their scales can differ in "
+        "origin and unit.",
+        icon=":material/straighten:",
+    )
+if not lead.model.is_plain:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if lead.model.dif:
+            st.caption("With DIF, an item's curve and estimates are its average over the groups.")
+        st.page_link(
+            "pages/groups.py", label="Groups, clusters and waves", icon=":material/groups:"
+        )
 
 views = {
     "Item curves": results_items.all_curves,

@@ -4,6 +4,7 @@ import streamlit as st
 
 from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
 from irt_core.charts import shrinkage as charts
+from irt_core.models.structure import structure
 from pages.widgets.display import chart, refusals, table, trust
 from pages.widgets.shown import Shown, note_items_on_prior, note_other_model, pick_fit
 from pages.widgets.state import need_fits, need_twin
@@ -24,6 +25,15 @@ if len(kinds) > 1:
         persist_state="session",
     )
 fits = [saved for saved in fits if saved.model.response == kind]
+# Of the fits that have the same persons, DIF and bank, the first stands for all.
+alike = {tuple(structure(saved.model).values()): saved for saved in reversed(fits)}
+lead = fits[0]
+if len(alike) > 1:
+    with options.container(width=380):
+        lead = pick_fit(
+            "Persons as in", [f for f in fits if f in alike.values()], "shrinkage-persons"
+        )
+fits = [saved for saved in fits if structure(saved.model) == structure(lead.model)]
 need_twin(fits)
 
 with left:

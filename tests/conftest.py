@@ -34,3 +34,11 @@ def fitted():
 
     responses = simulate(120, 12, missing=0.05, seed=3)
     return cache(lambda preset: fit(responses, preset))
+
+
+@pytest.fixture(scope="session")
+def structured():
+    """structured("waves") is a short Stan fit of that structure, made once per test run."""
+    from tests.structured_fits import structured_fit
+
+    return cache(structured_fit)

@@ -13,8 +13,16 @@ _TITLES = {
     "tau_a": "τa, SD of log discrimination",
     "tau_b": "τb, SD of difficulty",
     "rho": "ρ, correlation of the two",
-    "correlation": "Correlation between dimensions",
+    "correlation": "Correlation of abilities",
     "gap": "Gap between thresholds, in logits",
+    "sd": "SD",
+    "population.mean": "Mean ability of a group or wave",
+    "population.sd": "SD of ability in a group or wave",
+    "population.coefficient": "Coefficient, per SD of its predictor",
+    "population.tau": "τ, SD of the clusters' effects",
+    "population.correlation": "Correlation between waves or effects",
+    "dif.spread_b": "DIF: SD of an item's difficulty over groups",
+    "dif.spread_a": "DIF: SD of its log discrimination",
 }
 
 

@@ -11,10 +11,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from irt_core.analysis.curves import by_category
+from irt_core.analysis.curves import abilities_of, by_category
 from irt_core.analysis.items import median_items
 from irt_core.data.responses import Responses
-from irt_core.fitting.dimension_blocks import dimension_blocks
+from irt_core.fitting.predictive import blocks
 from irt_core.fitting.quadrature import indicators
 from irt_core.fitting.result import Fit
 from irt_core.models.priors import Vector
@@ -29,8 +29,8 @@ _CELLS_AT_ONCE = 1_000_000
 
 def observed_proportions(fit: Fit) -> pd.DataFrame:
     """item, score, category, ability, persons (an expected count), and the proportion of them."""
-    if isinstance(fit.model.response, Multidimensional):
-        return _proportions(fit.responses, *_along_directions(fit))
+    if isinstance(fit.model.response, Multidimensional) or not fit.model.is_plain:
+        return _proportions(fit.responses, *_from_drawn_abilities(fit))
     return proportions_given(fit.responses, fit.model.response, median_items(fit))
 
 
@@ -57,19 +57,27 @@ def proportions_given(
     return _proportions(responses, *sums.reshape(2, *tables.shape[:2], _GROUPS))
 
 
-def _along_directions(fit: Fit) -> Vector:
-    """Counts and summed abilities as (item, score, group), from abilities drawn for each person."""
+def _from_drawn_abilities(fit: Fit) -> Vector:
+    """Counts and summed abilities as (item, score, group), from abilities drawn for each person.
+
+    With several dimensions, an ability is along the item's own direction.
+    """
     rng, n_items = np.random.default_rng(fit.seed), fit.responses.n_items
-    sums = np.zeros((2, n_items * 2 * _GROUPS))
-    for block in dimension_blocks(fit, int(np.clip(50_000 // fit.responses.n_persons, 5, 200))):
+    (low, *_, high), size = abilities_of(fit), fit.responses.n_categories.max()
+    sums = np.zeros((2, n_items * size * _GROUPS))
+    for block in blocks(fit, int(np.clip(50_000 // fit.responses.n_persons, 5, 200))):
         a, b = (block.items[name][..., None] for name in "ab")
         ability = block.linear_predictor(block.abilities(rng)) / a + b
-        group = (2 * ability + _GROUPS / 2).clip(0, _GROUPS - 1).astype(int)
-        places = (2 * np.arange(n_items)[:, None] + block.scores.T) * _GROUPS + group
+        group = (
+            (_GROUPS * ((ability - low) / (high - low) + 0.25) / 1.5)
+            .clip(0, _GROUPS - 1)
+            .astype(int)
+        )
+        places = (size * np.arange(n_items)[:, None] + block.scores.T) * _GROUPS + group
         answered = block.scores.T >= 0
         for total, weights in zip(sums, (None, ability[:, answered].ravel()), strict=True):
             total += np.bincount(places[:, answered].ravel(), weights, len(total)) / len(ability)
-    return sums.reshape(2, n_items, 2, _GROUPS)
+    return sums.reshape(2, n_items, size, _GROUPS)
 
 
 def _proportions(responses: Responses, counts: Vector, abilities: Vector) -> pd.DataFrame:

@@ -58,8 +58,14 @@ def recovery(fit: Fit) -> pd.DataFrame:
 
 
 def other_model(fit: Fit) -> str | None:
-    """A caution, if the responses were simulated under another response model than the fit's."""
+    """A caution, if the responses were simulated under another model, or on another scale."""
     truth = fit.responses.truth
+    estimated = set(fit.population["parameter"][fit.population["sd"] > 0])
+    if truth and not estimated.issuperset(truth.population):
+        return (
+            "The data were simulated with other groups, clusters or another reference than this "
+            "fit has, so its scale can differ from the truth's."
+        )
     true = RESPONSES.get(str(truth.settings.get("response"))) if truth else None
     if true is None or true.title == fit.model.response.title:
         return None

@@ -8,6 +8,7 @@ from irt_core.analysis.names import family, noun
 from irt_core.analysis.recovery import against_truth
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit
+from irt_core.models.structure import structure
 
 # Two runs of one model differ by a few per cent in their intervals, through sampling noise alone.
 _NOTICEABLE = 0.03
@@ -28,7 +29,15 @@ def shrinkage(unpooled: Fit, pooled: Fit) -> pd.DataFrame:
         )
     if unpooled.model.response != pooled.model.response:
         raise InputError("These two fits differ in their response model, not only in pooling.")
+    if structure(unpooled.model) != structure(pooled.model):
+        raise InputError(
+            "These two fits differ in their persons, DIF or bank, not only in pooling."
+        )
     rows = _side(unpooled, "unpooled").merge(_side(pooled, "pooled"))
+    if pooled.model.bank:
+        rows = rows[~rows["item"].isin(pooled.model.bank.items)].reset_index(drop=True)
+        if rows.empty:
+            raise InputError("Every item is in the bank, so pooling has none to move.")
     if pooled.model.response.common_slope:  # one number for the whole test, which nothing pools
         rows = rows[rows["parameter"] != "a"].reset_index(drop=True)
     rows["shift"] = rows["pooled"] - rows["unpooled"]

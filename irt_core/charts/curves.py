@@ -1,6 +1,6 @@
 """Item and test curves over ability."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,14 @@ from irt_core.charts.style import (
     panels,
 )
 
-_ABILITY = {"range": [-4, 4], "dtick": 2}
 _COLUMNS = 4
 
 Labels = Mapping[str, tuple[str, ...]]
+
+
+def ability_axis(curves: Iterable[pd.DataFrame]) -> Trace:
+    abilities = pd.concat(curve["ability"] for curve in curves)
+    return {"range": [abilities.min(), abilities.max()], "dtick": 2}
 
 
 def score_title(top: int) -> str:
@@ -39,7 +43,13 @@ def item_curve(curves: Series, observed: pd.DataFrame, top: int) -> go.Figure:
     """One item's expected score under each fit, with its observed mean scores."""
     traces = [trace for look, curve in curves.items() for trace in band(look, curve)]
     traces.append(_observed(observed, "mean_score", largest=16))
-    return figure(traces, "Ability", score_title(top), xaxis=_ABILITY, yaxis=score_axis(top))
+    return figure(
+        traces,
+        "Ability",
+        score_title(top),
+        xaxis=ability_axis(curves.values()),
+        yaxis=score_axis(top),
+    )
 
 
 def item_grid(
@@ -56,7 +66,7 @@ def item_grid(
         traces += [t | panel(place) for t in (*drawn, dots | {"showlegend": place == 0})]
     tops = [len(labels[item]) - 1 for item in items]
     name = "Chance right" if max(tops) == 1 else "Expected score"
-    return figure(traces, **_grid(items, on_prior, name, tops))
+    return figure(traces, **_grid(items, on_prior, name, tops, ability_axis(curves.values())))
 
 
 def category_curve(
@@ -66,7 +76,9 @@ def category_curve(
     looks = _category_looks(labels, labels)
     traces = [t for s, look in enumerate(looks) for t in band(look, curves[curves["score"] == s])]
     traces.append(_observed_categories(observed, looks, largest=12))
-    figured = figure(traces, "Ability", "Chance of choosing", xaxis=_ABILITY, yaxis=score_axis(1))
+    figured = figure(
+        traces, "Ability", "Chance of choosing", xaxis=ability_axis([curves]), yaxis=score_axis(1)
+    )
     return figured.update_layout(legend_title_text=fit.legend)
 
 
@@ -92,17 +104,19 @@ def category_grid(
             listed.add(look)
         dots = _observed_categories(observed[observed["item"] == item], looks, largest=7)
         traces.append(dots | panel(place))
-    layout = _grid(items, on_prior, "Chance", [1] * len(items))
+    layout = _grid(items, on_prior, "Chance", [1] * len(items), ability_axis([curves]))
     layout["legend"]["title"] = {"text": fit.legend}
     return figure(traces, **layout)
 
 
-def _grid(items: Sequence[str], on_prior: Collection[str], name: str, tops: list[int]) -> Trace:
+def _grid(
+    items: Sequence[str], on_prior: Collection[str], name: str, tops: list[int], across: Trace
+) -> Trace:
     x, y = [], []
     for place, top in enumerate(tops):
         lowest, first = place + _COLUMNS >= len(items), place % _COLUMNS == 0
         ticks = {"dtick": 0.5 if top == 1 else -(-top // 5)}
-        x.append(axis("Ability" if lowest else None, **_ABILITY))
+        x.append(axis("Ability" if lowest else None, **across))
         numbered = first or len(set(tops)) > 1
         y.append(axis(name if first else None, **score_axis(top, **ticks), showticklabels=numbered))
     titles = [item_label(item, item in on_prior, 26) for item in items]
@@ -120,7 +134,9 @@ def ability_curve(curves: Series, y: str, top: float | None = None) -> go.Figure
     """Any quantity that starts from zero, such as information or the expected score."""
     traces = [trace for look, curve in curves.items() for trace in band(look, curve)]
     yaxis = {"range": [0, top]} if top else {"rangemode": "tozero"}
-    return figure(traces, "Ability", y, xaxis=_ABILITY, yaxis=yaxis, showlegend=True)
+    return figure(
+        traces, "Ability", y, xaxis=ability_axis(curves.values()), yaxis=yaxis, showlegend=True
+    )
 
 
 def standard_errors(curves: Series) -> go.Figure:
@@ -144,7 +160,7 @@ def information_by_item(look: Look, curves: pd.DataFrame) -> go.Figure:
         for place, (item, curve) in enumerate(curves.groupby("item", sort=False))
     ]
     yaxis = {"rangemode": "tozero"}
-    return figure(traces, "Ability", "Item information", xaxis=_ABILITY, yaxis=yaxis)
+    return figure(traces, "Ability", "Item information", xaxis=ability_axis([curves]), yaxis=yaxis)
 
 
 def _observed(rows: pd.DataFrame, column: str, largest: int) -> Trace:

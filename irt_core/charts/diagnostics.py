@@ -48,4 +48,4 @@ def _chain(chain: int, x: object, y: object, **line: object) -> Trace:
 
 
 def _name(parameter: str, item: str | None) -> str:
-    return parameter if item is None else f"{parameter} of {label(item, 30)}"
+    return label(parameter, 50) if item is None else f"{parameter} of {label(item, 30)}"

@@ -12,15 +12,21 @@ import click
 
 from irt_core.analysis import classical
 from irt_core.analysis.convergence import verdict
+from irt_core.analysis.dif import dif_items
+from irt_core.analysis.plausible import N_VALUES, plausible_values
 from irt_core.cli.reading import reading_options
-from irt_core.data.reading import read_responses
+from irt_core.cli.structure import Structure, structure_options
+from irt_core.data.values import listed
+from irt_core.exports import csv_bytes
 from irt_core.fitting.engines import ENGINES, check_engine, nearest_for_gibbs
 from irt_core.jobs.worker import kill_children
 from irt_core.models.editing import suited, with_dimensions
+from irt_core.models.layout import Layout
 from irt_core.models.loadings import parse_dimension
 from irt_core.models.model_file import find_model
 from irt_core.models.presets import PRESETS
 from irt_core.models.response import RESPONSES
+from irt_core.store.atomic import write_files
 from irt_core.store.fit_folder import check_destination, save_fit
 from irt_core.store.netcdf import save_draws
 from irt_core.terminal import progress_bar
@@ -56,6 +62,13 @@ from irt_core.terminal import progress_bar
     type=click.Path(dir_okay=False, path_type=Path),
     help="Also write the draws to this NetCDF file, for ArviZ.",
 )
+@click.option(
+    "--plausible-values",
+    "plausible",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"Also write {N_VALUES} plausible values for each person to this CSV file.",
+)
+@structure_options
 @reading_options
 def fit(
     data: Path,
@@ -66,6 +79,8 @@ def fit(
     seed: int,
     cores: int | None,
     draws: Path | None,
+    plausible: Path | None,
+    structure: Structure,
     reading: dict[str, Any],
 ) -> None:
     """Fit a model to a file of responses."""
@@ -73,12 +88,18 @@ def fit(
     if dimensions:
         chosen = with_dimensions(chosen, map(parse_dimension, dimensions))
     check_destination(out)
-    responses = read_responses(data, **reading)
+    responses = structure.read(data, chosen, reading)
     if model is None and not dimensions:
         chosen = nearest_for_gibbs(chosen) if engine == "gibbs" else suited(chosen, responses)
+    chosen = structure.added_to(chosen, responses)
     check_engine(engine, chosen, responses)
-    chosen.check(responses)
+    known = Layout.of(responses, chosen).known[0]
+    check_destination(out, chosen)
+    if plausible and plausible.resolve() == data.resolve():
+        raise click.UsageError("--plausible-values names the file of responses. Name a new file.")
     click.echo(f"Read {responses.n_persons:,} persons and {responses.n_items:,} items.")
+    if chosen.bank:
+        click.echo(f"The bank has {len(known):,} of the items.")
     for note in responses.notes:
         click.echo(note)
     for warning in classical.warnings(responses):
@@ -93,6 +114,11 @@ def fit(
     save_fit(result, out)
     if draws:
         save_draws(result, draws)
+    if plausible:
+        write_files(plausible.parent, {plausible.name: csv_bytes(plausible_values(result))})
+    if chosen.dif:
+        flagged = dif_items(result).query("status == 'flagged'")["item"]
+        click.echo(f"Flagged for DIF: {listed(flagged) or 'no item'}.")
     click.echo(f"Fitted {chosen.name} in {result.seconds:.1f} s, and saved it in {out}.")
     headline, reasons = verdict(result.diagnostics)
     message = " ".join([headline, *reasons, *result.diagnostics.remedies])

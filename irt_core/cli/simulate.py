@@ -4,15 +4,23 @@ from pathlib import Path
 from typing import Any, get_args
 
 import click
+from click.core import ParameterSource
 
 from irt_core.models.response import RESPONSES
 from irt_core.simulation import Generator, Simulation
+from irt_core.simulation.scenarios import SCENARIOS, scenario
 from irt_core.store.simulation_folder import save_simulation
 
 
 @click.command()
-@click.option("--persons", "n_persons", required=True, type=int)
-@click.option("--items", "n_items", required=True, type=int)
+@click.option(
+    "--scenario",
+    "name",
+    type=click.Choice(list(SCENARIOS), case_sensitive=False),
+    help="Groups, schools or waves at a set size. It takes only --seed and --out.",
+)
+@click.option("--persons", "n_persons", type=int)
+@click.option("--items", "n_items", type=int)
 @click.option(
     "--response",
     default=Simulation.response,
@@ -42,8 +50,16 @@ from irt_core.store.simulation_folder import save_simulation
 )
 @click.option("--seed", default=Simulation.seed)
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="Folder to write.")
-def simulate(out: Path, **settings: Any) -> None:
+def simulate(out: Path, name: str | None, **settings: Any) -> None:
     """Simulate responses with known parameters."""
-    responses = Simulation(**settings).run()
-    save_simulation(responses, out)
+    source = click.get_current_context().get_parameter_source
+    given = {option for option in settings if source(option) != ParameterSource.DEFAULT}
+    if name and given - {"seed"}:
+        raise click.UsageError("--scenario takes only --seed and --out.")
+    if not (name or given >= {"n_persons", "n_items"}):
+        raise click.UsageError("Give --persons and --items, or --scenario.")
+    responses, model = (
+        scenario(name, settings["seed"]) if name else (Simulation(**settings).run(), None)
+    )
+    save_simulation(responses, out, model)
     click.echo(f"Wrote {responses.n_persons:,} persons and {responses.n_items:,} items to {out}.")

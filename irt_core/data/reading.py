@@ -79,11 +79,15 @@ def _read(table: Table, layout: Layout, reading: Reading) -> Responses:
     scores = apply_maps(items, scoring.maps)
     _check_answers(scores, layout, found)
     covariates = having(roles, "covariate")
+    # The parts of a joint ID, such as person and wave, can each have a role in a model.
+    parts = having(roles, "id") * (len(having(roles, "id")) > 1)
     responses = Responses(
         scores,
         items=tuple(items.columns),
         persons=tuple(ids),
-        covariates=pd.DataFrame({name: _covariate(persons.columns[name]) for name in covariates}),
+        covariates=pd.DataFrame(
+            {name: _covariate(persons.columns[name]) for name in covariates + parts}
+        ),
         options=option_table(items, key, scoring, scores),
         notes=(*_role_notes(reading.roles, covariates), *found.notes),
         categories=scoring.categories,

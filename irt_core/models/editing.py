@@ -1,19 +1,31 @@
 """Changing one part of a model, without passing the result off as a preset."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
+from irt_core.models.dif import DIF
 from irt_core.models.item_priors import ConjugateItems, ItemPrior, LKJItems, SeparateItems
 from irt_core.models.loadings import Dimension, assign
 from irt_core.models.model import Model
+from irt_core.models.population import Groups, Population, SingleGroup, Waves
+from irt_core.models.population.structures import COVARIANCES
 from irt_core.models.presets import NAMED, PRESETS
 from irt_core.models.priors import Prior
 from irt_core.models.response import RESPONSES, Dichotomous, Multidimensional, ResponseModel
+from irt_core.models.structure import (
+    NO_STRUCTURE,
+    applicable,
+    structure,
+    structure_priors,
+    structure_words,
+)
 
 _EDITED = " (edited)"
+_STRUCTURE = re.compile(r"( \+ (groups|multilevel|\w+ waves|dif|bank))+$")
 LONGEST_NAME = 60
 # With one slope for all items, slopes have no spread and no correlation with anything.
 _IDLE_WITH_COMMON_SLOPE = ("tau_a", "rho", "scale_a")
@@ -43,13 +55,14 @@ def settings(response: ResponseModel) -> dict[str, Setting]:
 
 
 def editable_priors(model: Model) -> dict[str, Prior]:
-    """The distributions that the item prior and the response model are made of, and use."""
+    """The distributions that the model is made of, and uses."""
     parts = {
         part.name: getattr(owner, part.name)
         for owner in (model.item_prior, model.response)
         for part in fields(owner)
     }
-    return _in_use(model, {name: part for name, part in parts.items() if isinstance(part, Prior)})
+    priors = {name: part for name, part in parts.items() if isinstance(part, Prior)}
+    return _in_use(model, priors) | structure_priors(model)
 
 
 def editable_numbers(model: Model) -> dict[str, tuple[float, tuple[float, float]]]:
@@ -65,7 +78,10 @@ def marginal_priors(model: Model) -> dict[str, Prior]:
 
 
 def with_part(model: Model, part: str, value: object) -> Model:
-    """Change one field of the item prior or of the response model."""
+    """Change one field of the item prior or the response model, or one such as "dif.anchors"."""
+    owner, _, name = part.rpartition(".")
+    if owner:
+        return with_structure(model, **{owner: replace(getattr(model, owner), **{name: value})})
     change: dict[str, Any] = {part: value}
     if hasattr(model.response, part):
         return with_response(model, replace(model.response, **change))
@@ -92,15 +108,56 @@ def with_dimensions(model: Model, dimensions: Iterable[Dimension]) -> Model:
     return with_response(model, Multidimensional(**parts | {"dimensions": tuple(dimensions)}))
 
 
+def with_structure(model: Model, **parts: Any) -> Model:
+    """Change the population, the DIF or the bank."""
+    return _renamed(replace(model, **parts))
+
+
+def with_population(model: Model, population: Population) -> Model:
+    """DIF over the groups follows them to another column, and ends with them."""
+    dif, before = model.dif, model.population
+    if isinstance(population, SingleGroup):
+        dif = None
+    elif dif and isinstance(population, Groups) and dif.column == getattr(before, "column", None):
+        dif = replace(dif, column=population.column)
+    return with_structure(model, population=population, dif=dif)
+
+
+def with_dif(model: Model, column: str | None) -> Model:
+    """Groups that are tested for DIF must be free to differ in ability, so one group is split."""
+    if column is None:
+        return with_structure(model, dif=None)
+    population = Groups(column) if isinstance(model.population, SingleGroup) else model.population
+    dif = replace(model.dif or DIF(column), column=column)
+    return with_structure(model, population=population, dif=dif)
+
+
+def with_preset(model: Model, preset: Model) -> Model:
+    """The preset's items, for the model's persons."""
+    return with_structure(preset, **structure(model))
+
+
+def covariance_variants(model: Model) -> list[Model]:
+    """A model of waves under each structure, named so that they can be told apart."""
+    assert isinstance(model.population, Waves)
+    unnamed = replace(model, name=Model.name)
+    variants = {name: with_part(unnamed, "population.covariance", name) for name in COVARIANCES}
+    return [x if _named(x.name) else with_name(x, name) for name, x in variants.items()]
+
+
 def with_item_prior(model: Model, item_prior: ItemPrior) -> Model:
     return _renamed(replace(model, item_prior=item_prior))
 
 
 def with_name(model: Model, name: str) -> Model:
-    """A preset's name is kept for exactly that preset; any other model gets "(edited)" after it."""
+    """A preset's name is kept for exactly that preset; any other model gets "(edited)" after it.
+
+    Its structure follows, as in "oh2pl + groups + DIF".
+    """
     name = " ".join(name.split())[:LONGEST_NAME] or Model.name
     if preset := _named(name):
-        name = preset.name if model == preset else preset.name + _EDITED
+        edited = replace(model, **NO_STRUCTURE) != preset
+        name = " + ".join([preset.name + _EDITED * edited, *structure_words(model)])
     return replace(model, name=name)
 
 
@@ -117,6 +174,8 @@ def can_fit(response: ResponseModel, responses: Responses | None) -> bool:
 
 def suited(model: Model, responses: Responses | None) -> Model:
     """The model itself if it can fit these responses, or else its priors on one that can."""
+    if responses and (parts := applicable(model, responses)) != structure(model):
+        model = with_structure(model, **parts)
     if responses and isinstance(model.response, Multidimensional):
         try:
             assign(model.response.dimensions, responses.items)
@@ -127,16 +186,17 @@ def suited(model: Model, responses: Responses | None) -> Model:
     # Items of one length are usually ratings, and those of several lengths partial credit.
     preset = PRESETS["graded" if len(set(responses.n_categories)) == 1 else "gpcm"]
     if isinstance(model.item_prior, ConjugateItems):
-        return preset
-    return _renamed(Model(model.item_prior, response=preset.response))
+        return with_preset(model, preset)
+    return _renamed(replace(model, name=Model.name, response=preset.response))
 
 
-def presets_for(responses: Responses | None) -> dict[str, Model]:
-    """Those made for this kind of item."""
+def presets_for(responses: Responses | None, model: Model) -> dict[str, Model]:
+    """Those made for this kind of item, each with the model's structure."""
     return {
-        name: model
-        for name, model in PRESETS.items()
-        if responses is None or model.response.rated == responses.rated
+        name: with_preset(model, preset)
+        for name, preset in PRESETS.items()
+        if responses is None or preset.response.rated == responses.rated
+        if model.is_plain or not isinstance(preset.response, Multidimensional)
     }
 
 
@@ -146,7 +206,7 @@ def _in_use(model: Model, parts: dict[str, Any]) -> dict[str, Any]:
 
 
 def _named(name: str) -> Model | None:
-    return NAMED.get(name.lower().removesuffix(_EDITED))
+    return NAMED.get(_STRUCTURE.sub("", name.lower()).removesuffix(_EDITED))
 
 
 def _renamed(model: Model) -> Model:

@@ -3,8 +3,10 @@
 from irt_core.models.editing import marginal_priors
 from irt_core.models.item_priors import WishartItems
 from irt_core.models.model import Model
+from irt_core.models.population import Groups, Multilevel, Waves
 from irt_core.models.priors import InverseGamma, Prior
 from irt_core.models.response import Multidimensional
+from irt_core.models.structure import structure_priors
 
 _POOLING = (
     r"(\log a_k, b_k) &\sim \text{Normal}_2\big((\mu_a, \mu_b), \Sigma\big)",
@@ -12,13 +14,28 @@ _POOLING = (
     r" \rho \tau_a \tau_b & \tau_b^2 \end{pmatrix}",
 )
 
+_COVARIANCES = {
+    "unstructured": r"\Psi_{st} &= \sigma_s \sigma_t R_{st}",
+    "uniform": r"\Psi_{st} &= \sigma_s \sigma_t R \quad (s \ne t)",
+    "hankel": r"\Psi_{st} &= \sigma_1^2 R \quad (s \ne t)",
+}
+_SYMBOLS = {
+    "population.mean": r"\mu_g",
+    "population.sd": r"\sigma_g",
+    "population.coefficient": r"\beta \cdot \text{SD}(x)",
+    "population.tau": r"\tau",
+    "population.correlation": "R",
+    "dif.spread_b": r"\omega_{bk}",
+    "dif.spread_a": r"\omega_{ak}",
+}
+
 
 def latex(model: Model) -> str:
     prior, marginals = model.item_prior, marginal_priors(model)
     common = model.response.common_slope
     lines = [*model.response.latex]
     if not isinstance(model.response, Multidimensional):
-        lines.append(r"\theta_j &\sim \text{Normal}(0, 1)")
+        lines += _structure(model)
     if not prior.pooled:
         symbols = {"a": "a" if common else "a_k", "d": "d_k = -a_k b_k"}
         lines += [_follows(symbols.get(name, f"{name}_k"), p) for name, p in marginals.items()]
@@ -34,6 +51,32 @@ def latex(model: Model) -> str:
         lines += _POOLING
         lines += [_follows(f"\\{name}", part) for name, part in marginals.items()]
     return r"\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}"
+
+
+def _structure(model: Model) -> list[str]:
+    """Symbols only: users' column names stay out of LaTeX."""
+    population, priors = model.population, structure_priors(model)
+    mean, sd = (r"\mu_g", r"\sigma_g") if "population.mean" in priors else ("0", "1")
+    lines = [rf"\theta_j &\sim \text{{Normal}}({mean}, {sd})"]
+    if isinstance(population, Waves):
+        lines = [r"(\theta_{j1}, \theta_{j2}, \ldots) &\sim \text{Normal}(\mu, \Psi)"]
+        lines.append(_COVARIANCES[population.covariance])
+    if isinstance(population, Multilevel):
+        terms = [mean] * bool(model.bank) + [r"x_j \beta"] * ("population.coefficient" in priors)
+        terms += [r"z_j u_{c(j)}"] * ("population.tau" in priors)
+        lines = [rf"\theta_j &\sim \text{{Normal}}({' + '.join(terms)}, {sd})"]
+        spread = r"\tau R \tau" if "population.correlation" in priors else r"\tau"
+        lines += [rf"u_c &\sim \text{{Normal}}(0, {spread})"] * ("population.tau" in priors)
+    if model.bank:
+        known = "=" if model.bank.fixed else r"\approx"
+        lines.append(rf"(a_k, b_k) &{known} \text{{the bank's, where it has them}}")
+    elif isinstance(population, Groups | Waves):
+        lines.append(r"(\mu_g, \sigma_g) &= (0, 1) \text{ for the reference}")
+    if "dif.spread_b" in priors:
+        lines.append(r"b_{kg} &\sim \text{Normal}(b_k, \omega_{bk})")
+    if "dif.spread_a" in priors:
+        lines.append(r"\log a_{kg} &\sim \text{Normal}(\log a_k, \omega_{ak})")
+    return lines + [_follows(_SYMBOLS[name], prior) for name, prior in priors.items()]
 
 
 def _follows(symbol: str, prior: Prior) -> str:

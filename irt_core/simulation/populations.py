@@ -1,7 +1,7 @@
 """Simulators for groups, schools and waves, each with the model that matches it."""
 
 from dataclasses import asdict, dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from irt_core.data.limits import check_size
 from irt_core.data.responses import MISSING, Responses, Truth
 from irt_core.errors import InputError
 from irt_core.models.dif import DIF
+from irt_core.models.editing import with_structure
 from irt_core.models.model import Model
 from irt_core.models.patterns import Indices
 from irt_core.models.population import Groups, Multilevel, Population, Waves
@@ -86,10 +87,8 @@ class _Simulator:
 
     def model(self) -> Model:
         dif = DIF(self._dif_column) if self.dif_items else None
-        name = self._noun + " with DIF" * bool(dif)
-        return Model(
-            name=name, response=RESPONSES[self.response], population=self._population(), dif=dif
-        )
+        model = Model(response=RESPONSES[self.response])
+        return with_structure(model, population=self._population(), dif=dif)
 
     _noun = ""
     _dif_column = ""
@@ -233,6 +232,21 @@ class WaveSimulation(_Simulator):
 
 
 Simulator = GroupSimulation | SchoolSimulation | WaveSimulation
+
+
+def evenly_apart(count: int, mean: float, sd: float, n_items: int, shared: float) -> dict[str, Any]:
+    """means, sds and tests for groups or waves that run evenly from (0, 1) to (mean, sd).
+
+    Each has about the share `shared` of its items in common with the next.
+    """
+    length = n_items / (1 + (count - 1) * (1 - shared))
+    starts = np.linspace(0, n_items - length, count)
+    tests = tuple((int(x) + 1, min(int(np.ceil(x + length)), n_items)) for x in starts)
+    return {
+        "means": tuple(np.linspace(0, mean, count)[1:].tolist()),
+        "sds": tuple(np.linspace(1, sd, count)[1:].tolist()),
+        "tests": tests if shared < 1 else (),
+    }
 
 
 def _moments(means: tuple[float, ...], sds: tuple[float, ...], size: int) -> tuple[Vector, Vector]:

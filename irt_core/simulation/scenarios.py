@@ -1,5 +1,10 @@
 """Azevedo's five applications, at their sizes and designs. The responses and values are made up."""
 
+from dataclasses import replace
+
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.models.model import Model
 from irt_core.simulation.populations import (
     GroupSimulation,
     SchoolSimulation,
@@ -36,3 +41,12 @@ SCENARIOS: dict[str, tuple[str, Simulator]] = {
         ),
     ),
 }
+
+
+def scenario(name: str, seed: int = 1) -> tuple[Responses, Model]:
+    """Simulated responses, and the model that matches them."""
+    if name not in SCENARIOS:
+        raise InputError(f"The scenario must be one of {', '.join(SCENARIOS)}, not {name!r}.")
+    title, simulator = SCENARIOS[name]
+    responses = replace(simulator, seed=seed).run()
+    return replace(responses, name=f"Simulated: {title}, seed {seed}"), simulator.model()

@@ -8,6 +8,7 @@ from pathlib import Path
 from irt_core.data.responses import Responses
 from irt_core.fitting.result import Fit
 from irt_core.models.model import Model
+from irt_core.models.structure import covariates_fingerprint
 from irt_core.store import record
 from irt_core.store.fit_folder import load_fit
 
@@ -51,6 +52,14 @@ class SavedFit(Saved):
     seed: int
     converged: bool
     engine: str
+    covariates: str  # the fingerprint of those that the model reads
+
+    def is_of(self, data: SavedData) -> bool:
+        """Equal scores are not enough, if the model reads columns that have since changed."""
+        return self.fingerprint == data.fingerprint and (
+            not self.covariates
+            or self.covariates == covariates_fingerprint(self.model, data.responses)
+        )
 
     @property
     def fit(self) -> Fit:

@@ -9,12 +9,15 @@ from typing import Any
 import pandas as pd
 
 from irt_core.analysis import intercepts
+from irt_core.analysis.dif import dif_items
 from irt_core.analysis.items import labelled_items
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
 from irt_core.exports import csv_bytes
 from irt_core.fitting.result import Fit
+from irt_core.models.model import Model
 from irt_core.models.model_file import model_to_json
+from irt_core.models.structure import covariates_fingerprint
 from irt_core.store import record
 from irt_core.store.atomic import write_files
 
@@ -32,10 +35,13 @@ _FILES = (
 def save_fit(fit: Fit, folder: str | Path) -> Path:
     """Replaces an earlier fit in the folder, and leaves every other file there alone."""
     folder = Path(folder)
-    check_destination(folder)
+    check_destination(folder, fit.model)
+    outdated = _has_dif_table(folder) and not fit.model.dif
     model = model_to_json(fit.model)
     about = about_responses(fit.responses) | {
         "model": model,
+        "covariates": covariates_fingerprint(fit.model, fit.responses),
+        "dif": bool(fit.model.dif),
         "seed": int(fit.seed),
         "engine": fit.engine,
         "converged": bool(fit.diagnostics.converged),
@@ -54,7 +60,10 @@ def save_fit(fit: Fit, folder: str | Path) -> Path:
             formula=f"{formula}; {intercepts.FORMULA}"
         ),
     }
+    tables |= {"dif": dif_items(fit)} if fit.model.dif else {}
     write_files(folder, files | {f"{name}.csv": csv_bytes(rows) for name, rows in tables.items()})
+    if outdated:
+        (folder / "dif.csv").unlink(missing_ok=True)
     return folder
 
 
@@ -66,7 +75,7 @@ def load_fit(folder: str | Path) -> Fit:
     return record.read(path, Fit)
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path, model: Model | None = None) -> None:
     """Refuse a place where saving a fit would fail, or overwrite anything but an earlier fit."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
@@ -76,7 +85,9 @@ def check_destination(folder: Path) -> None:
             record.read_about(folder / RECORD)
         except record.UnreadableError as error:
             raise InputError(f"{error} Choose another folder for the fit.") from None
-    elif taken := [name for name in _FILES if (folder / name).exists()]:
+    names = () if (folder / RECORD).exists() else _FILES
+    names += ("dif.csv",) * bool(model and model.dif and not _has_dif_table(folder))
+    if taken := [name for name in names if (folder / name).exists()]:
         raise InputError(
             f"{folder} has a {taken[0]} that is not part of a saved fit, and saving would "
             "overwrite it. Choose another folder."
@@ -91,6 +102,10 @@ def about_responses(responses: Responses) -> dict[str, Any]:
         "n_persons": responses.n_persons,
         "n_items": responses.n_items,
     }
+
+
+def _has_dif_table(folder: Path) -> bool:
+    return (folder / RECORD).exists() and record.read_about(folder / RECORD).get("dif", False)
 
 
 def _json_value(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Draws as NetCDF in ArviZ's InferenceData layout."""
 
 import io
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from irt_core.data.responses import MISSING
 from irt_core.fitting.result import Fit
+from irt_core.models.layout import Layout
 from irt_core.models.model_file import model_to_json
 from irt_core.store.atomic import write_files
 
@@ -32,11 +34,45 @@ def netcdf_bytes(fit: Fit) -> bytes:
         posterior = file.create_group("posterior")
         posterior.attrs.update(fit.versions, model=model_to_json(fit.model), seed=str(fit.seed))
         posterior.attrs["formula"] = fit.model.response.formula
-        _fill(posterior, fit.draws, sampled | items)
+        _fill(posterior, {x: v for x, v in fit.draws.items() if "[" not in x}, sampled | items)
+        for name, (labels, values) in (_families(fit) | _effects(fit)).items():
+            _fill(posterior, {name: values}, sampled | {f"{name}_of": labels})
         _fill(file.create_group("sample_stats"), fit.sample_stats, sampled)
         observed = file.create_group("observed_data")
         _fill(observed, {"score": responses.scores}, {"person": responses.persons} | items, MISSING)
     return buffer.getvalue()
+
+
+def _families(fit: Fit) -> dict[str, tuple[Sequence[str], np.ndarray]]:
+    """mean[A] and mean[B] as one variable, since users' text is no safe name for one."""
+    members: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    for name, values in fit.draws.items():
+        family, _, label = name.partition("[")
+        if label:
+            members[family][label[:-1]] = values
+    return {name: (list(own), np.dstack(list(own.values()))) for name, own in members.items()}
+
+
+def _effects(fit: Fit) -> dict[str, tuple[Sequence[str], np.ndarray]]:
+    """Clusters' effects, in the file's units, and each item's shifts in each DIF group."""
+    if not fit.effects:
+        return {}
+    layout, found = Layout.of(fit.responses, fit.model), {}
+    units = {
+        f"{term.clusters.name}={level}: {name}": predictor.unit
+        for term in layout.design.terms
+        for name, predictor in term.varying.items()
+        for level in term.clusters.levels
+    }
+    if units:
+        effects = fit.effects["coefficients"][..., len(layout.design.predictors) :]
+        found["cluster_effect"] = list(units), effects / np.array(list(units.values()), np.float32)
+    if dif := layout.dif:
+        cells = [
+            f"{fit.responses.items[k]}, {dif.groups.levels[g]}" for g, k in np.argwhere(dif.seen)
+        ]
+        found |= {name: (cells, fit.effects[name]) for name in ("dif_b", "dif_log_a")}
+    return dict(found)
 
 
 def _fill(
@@ -49,6 +85,8 @@ def _fill(
     import h5py
 
     for name, labels in coordinates.items():
+        if name in group.dimensions:
+            continue
         group.dimensions[name] = len(labels)
         dtype = h5py.string_dtype() if isinstance(labels[0], str) else np.int64
         group.create_variable(name, (name,), dtype, data=np.array(labels, dtype))

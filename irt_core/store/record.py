@@ -15,6 +15,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -92,7 +93,10 @@ def _encode(value: Any, place: str, files: dict[str, bytes]) -> Any:
         return [_encode(x, f"{place}/{n}", files) for n, x in enumerate(value)]
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return {key: _encode(x, f"{place}/{key}", files) for key, x in value.items()}
+    # A key can hold a group's name, which must not become a path.
+    return {
+        key: _encode(x, f"{place}/{quote(key, safe=' [],')}", files) for key, x in value.items()
+    }
 
 
 def _attach(value: np.ndarray | pd.DataFrame, place: str, files: dict[str, bytes]) -> str:

@@ -130,6 +130,7 @@ def _fit_entry(folder: Path) -> SavedFit:
         seed=seed,
         converged=about["converged"],
         engine=engine,
+        covariates=about.get("covariates", ""),
     )
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from irt_core.analysis.checks.comparison import compare, leave_one_out
+from irt_core.analysis.checks.comparison import comparable, compare, leave_one_out
 from irt_core.analysis.checks.groups import Mask
 from irt_core.analysis.checks.mean_squares import mean_squares
 from irt_core.analysis.checks.pairs import odds_ratios, q3
@@ -130,6 +130,11 @@ def latent(shown: Shown, persons: Mask | None) -> None:
 
 def comparison(shown: Shown, persons: Mask | None) -> None:
     fits = {saved.id: saved for saved in current_fits() if saved.id != shown.saved[0].id}
+    if apart := [
+        key for key, saved in fits.items() if not comparable(saved.model, shown.fit.model)
+    ]:
+        names = ", ".join(fits.pop(key).name for key in apart)
+        st.caption(f"Left out, as only one side follows persons over waves: {plain(names)}.")
     chosen = list(fits)
     if len(fits) >= _MOST_COMPARED:
         chosen = st.multiselect(
@@ -140,13 +145,16 @@ def comparison(shown: Shown, persons: Mask | None) -> None:
             max_selections=_MOST_COMPARED - 1,
             key=f"checks-compared:{shown.saved[0].id}:{len(fits)}",
         )
-    everything = Shown([*shown.saved, *(fits[found] for found in chosen)])
+    show_comparison(Shown([*shown.saved, *(fits[found] for found in chosen)]), persons)
+
+
+def show_comparison(everything: Shown, persons: Mask | None) -> None:
     names = [saved.name for saved in everything.saved]
     looks = dict(zip(names, everything.looks, strict=True))
     predictions = dict(zip(names, everything.each(leave_one_out).values(), strict=True))
     check = compare(predictions, persons)
     st.info(plain(check.verdict), icon=":material/balance:")
-    if chosen:
+    if len(names) > 1:
         chart(
             charts.differences(looks, check),
             "Model comparison",
@@ -176,6 +184,8 @@ def sensitivity(shown: Shown, persons: Mask | None) -> None:
         reading += " Part of each move is extrapolated, so take its size as rough."
     if persons is not None:
         reading += " Priors belong to the whole fit, so this is the same for every group."
+    if shown.fit.model.dif or shown.fit.model.bank:
+        reading += " The priors of DIF and of a bank's items are held as they are."
     chart(charts.shifts(shown.look, check), "Prior sensitivity", reading)
     table(check.table, "Prior sensitivity")
 

@@ -14,6 +14,7 @@ from irt_core.data.responses import Responses
 from irt_core.errors import WorkbenchError
 from irt_core.models import editing
 from irt_core.models.editing import LONGEST_NAME, with_name, with_number, with_part
+from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_from_json
 from irt_core.models.presets import DESCRIPTIONS, ITEM_PRIORS, PRESETS
@@ -27,16 +28,16 @@ _FAMILIES = {family.title: family for family in SCALE_PRIORS}
 
 
 def preset_picker(model: Model, responses: Responses | None) -> None:
-    presets = editing.presets_for(responses)
+    presets = editing.presets_for(responses, model)
     st.radio(
         "Start from a preset",
         list(presets),
         format_func=lambda name: f"**{name}** · {DESCRIPTIONS[name]}",
         index=None,
-        **_bound(
+        **bound(
             "preset",
-            model.name if model.name in presets else None,
-            lambda _, name: PRESETS[name],
+            next((name for name, preset in presets.items() if preset.name == model.name), None),
+            lambda model, name: editing.with_preset(model, PRESETS[name]),
         ),
     )
 
@@ -50,7 +51,7 @@ def kind_pickers(model: Model, responses: Responses | None) -> None:
     left.selectbox(
         "Response model",
         list(offered),
-        **_bound(
+        **bound(
             "response",
             model.response.title,
             lambda model, name: editing.with_response(model, offered[name]),
@@ -60,7 +61,7 @@ def kind_pickers(model: Model, responses: Responses | None) -> None:
         "Item prior",
         list(ITEM_PRIORS),
         help="With partial pooling, items learn from each other.",
-        **_bound(
+        **bound(
             "item-prior",
             kinds[type(model.item_prior)],
             lambda model, name: editing.with_item_prior(model, ITEM_PRIORS[name][0]),
@@ -78,34 +79,34 @@ def _setting(name: str, setting: editing.Setting) -> None:
         return with_part(model, name, new)
 
     if setting.choices:
-        st.radio(label, setting.choices, horizontal=True, **_bound(name, value, edit))
+        st.radio(label, setting.choices, horizontal=True, **bound(name, value, edit))
     elif isinstance(value, bool):
-        st.toggle(label, **_bound(name, value, edit))
+        st.toggle(label, **bound(name, value, edit))
     elif family:
         st.radio(
             label,
             ("fixed", "estimated"),
             horizontal=True,
-            **_bound(
+            **bound(
                 f"{name}-kind",
                 "estimated" if isinstance(value, Prior) else "fixed",
                 lambda model, kind: edit(model, family() if kind == "estimated" else 0.0),
             ),
         )
     if isinstance(value, int | float) and not isinstance(value, bool):
-        bound = _bound(name, float(value), lambda model, new: edit(model, round(new, 10)))
-        st.number_input(f"{label} is", step=0.05, format="%g", width=150, **bound)
+        options = bound(name, float(value), lambda model, new: edit(model, round(new, 10)))
+        st.number_input(f"{label} is", step=0.05, format="%g", width=150, **options)
 
 
 def name_input(model: Model) -> None:
-    st.text_input("Name", max_chars=LONGEST_NAME, **_bound("model-name", model.name, with_name))
+    st.text_input("Name", max_chars=LONGEST_NAME, **bound("model-name", model.name, with_name))
 
 
 def file_loader() -> None:
     def load(model: Model, file: Any) -> Model:
         loaded = model_from_json(file.getvalue())
         if responses := current_responses():
-            loaded.check(responses)
+            Layout.of(responses, loaded)
         return with_name(loaded, loaded.name)
 
     st.file_uploader(
@@ -113,7 +114,7 @@ def file_loader() -> None:
         type="json",
         max_upload_size=1,
         key="model-file",
-        on_change=_apply,
+        on_change=apply,
         args=("model-file", load),
     )
 
@@ -130,7 +131,7 @@ def prior_inputs(part: str, prior: Prior) -> None:
             list(_FAMILIES),
             format_func=lambda name: name + " (of τ²)" * (_FAMILIES[name] is InverseGamma),
             label_visibility="collapsed",
-            **_bound(
+            **bound(
                 f"{part}-family",
                 prior.title,
                 lambda model, name: with_part(model, part, _FAMILIES[name]()),
@@ -156,16 +157,17 @@ def _number(
     label: str, key: str, value: float, limits: tuple[float, float], edit: Callable[..., Model]
 ) -> None:
     # Rounding clears the error that repeated steps add up, so that a preset can be reached again.
-    bound = _bound(key, float(value), lambda model, new: edit(model, round(new, 10)))
-    st.number_input(plain(label), *limits, step=0.1, format="%g", **bound)
+    options = bound(key, float(value), lambda model, new: edit(model, round(new, 10)))
+    st.number_input(plain(label), *limits, step=0.1, format="%g", **options)
 
 
-def _bound(key: str, value: object, edit: Callable[[Model, Any], Model]) -> dict[str, Any]:
+def bound(key: str, value: object, edit: Callable[[Model, Any], Model]) -> dict[str, Any]:
+    """A widget's options, such that it shows this value and edits the current model."""
     st.session_state[key] = value
-    return {"key": key, "on_change": _apply, "args": (key, edit)}
+    return {"key": key, "on_change": apply, "args": (key, edit)}
 
 
-def _apply(key: str, edit: Callable[[Model, Any], Model]) -> None:
+def apply(key: str, edit: Callable[[Model, Any], Model]) -> None:
     if (value := st.session_state[key]) is None:
         return
     try:

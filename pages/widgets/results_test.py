@@ -12,6 +12,7 @@ from irt_core.charts.persons import score_plot, wright_plot
 from irt_core.charts.priors import prior_posterior_plot
 from irt_core.models.editing import twin
 from pages.widgets.display import chart, download, plain, refusals, table
+from pages.widgets.groups_views import plausible
 from pages.widgets.shown import Shown, note_other_model, stacked
 from pages.widgets.state import current_fits, launch
 
@@ -108,14 +109,18 @@ def person_scores(shown: Shown) -> None:
         )
     ranked = shown.first(persons.ranked_scores)
     some = f" It shows {len(ranked)} persons at even ranks." if len(ranked) < len(answered) else ""
+    scale = ", on a scale with mean 0 and SD 1" * shown.fit.model.is_plain
     chart(
         score_plot(shown.look, ranked),
         "Person scores",
-        "Each dot is a person's score, on a scale with mean 0 and SD 1, and the line is the range "
+        f"Each dot is a person's score{scale}, and the line is the range "
         f"in which their ability probably lies.{some}",
     )
     wanted = st.text_input("Find a person", placeholder="Part of an ID", key="person", width=320)
     table(stacked({shown.look: persons.find_persons(scores, wanted)}), "Person scores")
+    if st.toggle("Plausible values", help="Random draws of each ability, for further analyses."):
+        with refusals():
+            plausible(shown)
 
 
 def truth(shown: Shown) -> None:

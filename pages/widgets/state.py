@@ -13,9 +13,11 @@ import streamlit as st
 from irt_core import paths
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.responses import Responses
+from irt_core.errors import InputError
 from irt_core.jobs.queue import Job
 from irt_core.jobs.tasks import fit_job
 from irt_core.models.editing import suited, twin
+from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 from irt_core.store.entries import SavedData, SavedFit
 from irt_core.store.record import UnreadableError
@@ -76,18 +78,28 @@ def use_model(model: Model) -> None:
 def current_fits() -> list[SavedFit]:
     """Finished fits of the current data: the one on show, if one was chosen, then newest first."""
     data, on_show = current_data(), _selection().fit_id
-    fits = store().fits(data.fingerprint) if data else []
+    fits = [saved for saved in store().fits(data.fingerprint) if saved.is_of(data)] if data else []
     return sorted(fits, key=lambda saved: saved.id != on_show)
 
 
 def show_fit(saved: SavedFit) -> None:
     """Put a fit first among the current fits, changing to its data if need be."""
     for data in (current_data(), *store().data_sets()):
-        if data and data.fingerprint == saved.fingerprint:
+        if data and saved.is_of(data):
             break
     else:
         data = store().save_data(saved.fit.responses)
     _select(data_id=data.id, fit_id=saved.id)
+
+
+def refusal(model: Model) -> str | None:
+    """Why the model cannot be fitted to the current data, if it cannot."""
+    try:
+        if responses := current_responses():
+            Layout.of(responses, model)
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def launch(models: Iterable[Model], seed: int = 1, engines: Sequence[str] = ("stan",)) -> None:
@@ -136,7 +148,7 @@ def need_fits(*, with_twin: bool = False) -> list[SavedFit]:
     show_jobs(current_jobs())
     if not (fits := current_fits()):
         model = current_model()
-        _offer_fits([model, twin(model)] if with_twin else [model], "Nothing is fitted yet.")
+        offer_fits([model, twin(model)] if with_twin else [model], "Nothing is fitted yet.")
     return fits
 
 
@@ -145,11 +157,15 @@ def need_twin(fits: list[SavedFit]) -> None:
     if len({saved.model.pooled for saved in fits}) < 2:
         lacking = twin(fits[0].model)
         kind = "with" if lacking.pooled else "without"
-        _offer_fits([lacking], f"This page also needs a fit of the same model {kind} pooling.")
+        offer_fits([lacking], f"This page also needs a fit of the same model {kind} pooling.")
 
 
-def _offer_fits(models: list[Model], message: str) -> NoReturn:
+def offer_fits(models: list[Model], message: str) -> NoReturn:
     if any(job.active for job in current_jobs()):
+        st.stop()
+    if why := next(filter(None, map(refusal, models)), None):
+        st.warning(plain(why), icon=":material/warning:")
+        st.page_link("pages/model.py", label="Change the model", icon=":material/function:")
         st.stop()
     st.info(message, icon=":material/play_circle:")
     with st.container(horizontal=True, vertical_alignment="center"):

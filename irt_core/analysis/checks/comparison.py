@@ -3,17 +3,23 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
 from irt_core.analysis.checks.groups import Mask, chosen
+from irt_core.analysis.checks.population_priors import n_parameters
 from irt_core.analysis.checks.replicates import batches, with_draws
 from irt_core.analysis.checks.verdicts import Check, counted, named
+from irt_core.analysis.waves import followed, marginal_log_likelihood
 from irt_core.errors import InputError
 from irt_core.fitting.grid import chunks
 from irt_core.fitting.result import Fit
+from irt_core.models.model import Model
+from irt_core.models.patterns import Indices
+from irt_core.models.population import Waves
 from irt_core.models.priors import Vector
 
 _FEWEST_DRAWS, _MOST_DRAWS, _ROWS_TIMES_DRAWS = 100, 1000, 2_000_000
@@ -36,6 +42,8 @@ class Predictions:
     parameters: int
     draws: int
     converged: bool
+    # With waves, a person has several rows of the responses. This is the person of each.
+    owners: Indices | None = None
 
     @property
     def k_limit(self) -> float:
@@ -61,25 +69,42 @@ def leave_one_out(fit: Fit) -> Predictions:
     elpd, pareto_k = log_cpo.copy(), np.full(len(values), np.nan)
     if len(smoothed):
         elpd[smoothed], pareto_k[smoothed], _ = array_stats.loo(values[smoothed, None])
-    means = {name: draws.mean(axis=(0, 1))[None] for name, draws in fit.draws.items()}
+    means = (
+        {name: draws.mean(axis=(0, 1))[None] for name, draws in part.items()}
+        for part in (fit.draws, fit.effects)
+    )
     columns = {
         "elpd_loo": elpd,
         "p_loo": lppd - elpd,
         "pareto_k": pareto_k,
         "log_cpo": log_cpo,
         "mean_log_likelihood": values.mean(axis=1),
-        "log_likelihood": log_likelihood(with_draws(fit, means), 1)[:, 0],
+        "log_likelihood": log_likelihood(with_draws(fit, *means), 1)[:, 0],
     }
     persons = pd.DataFrame(columns)
-    persons[~responses.answered.any(axis=1)] = np.nan
-    persons.insert(0, "person", responses.persons)
-    converged = fit.diagnostics.converged
-    return Predictions(persons, responses.fingerprint, free_parameters(fit), n_draws, converged)
+    who = followed(fit) if isinstance(fit.model.population, Waves) else None
+    owners = who.index if who else None
+    persons[~_by_person(responses.answered.any(axis=1), owners)] = np.nan
+    persons.insert(0, "person", who.levels if who else responses.persons)
+    about = free_parameters(fit), n_draws, fit.diagnostics.converged
+    return Predictions(persons, responses.fingerprint, *about, owners)
+
+
+def comparable(model: Model, other: Model) -> bool:
+    """Whether both predict the same unit: a row, or a person in all their waves."""
+    units = (getattr(x.population, "person", "").casefold() for x in (model, other))
+    return len(set(units)) == 1
+
+
+def _by_person(rows: Any, owners: Indices | None) -> Mask:
+    return rows if owners is None else np.bincount(owners, chosen(owners >= 0, rows)) > 0
 
 
 def log_likelihood(fit: Fit, n_draws: int) -> Vector:
     """(person, draw); 0 for a person who answered nothing."""
     n_draws = min(n_draws, math.prod(next(iter(fit.draws.values())).shape[:2]))
+    if isinstance(fit.model.population, Waves):  # blocks are given each person's sampled effects
+        return marginal_log_likelihood(fit, n_draws)
     values, end = np.zeros((fit.responses.n_persons, n_draws)), 0
     for batch in batches(fit, n_draws):
         start = end
@@ -95,9 +120,12 @@ def free_parameters(fit: Fit) -> int:
     # Beside thresholds b is their mean; beside several slopes a and b are MDISC and MDIFF.
     derived = {"a", "b"} if "a1" in fit.draws else {"b"} if "b1" in fit.draws else set()
     names = fit.draws.keys() - fit.model.item_population().keys() - derived
+    of_persons = 0 if fit.model.is_plain else n_parameters(fit)
+    if not fit.model.is_plain:
+        names = {name for name in names if fit.draws[name].ndim == 3}
     # A parameter is told from the others by its first draw in every chain, and its last.
     ends = np.hstack([fit.draws[x][:, [0, -1]].reshape(2 * len(fit.draws[x]), -1) for x in names])
-    return np.unique(ends[:, np.ptp(ends, axis=0) > 0], axis=1).shape[1]
+    return of_persons + np.unique(ends[:, np.ptp(ends, axis=0) > 0], axis=1).shape[1]
 
 
 def compare(fits: Mapping[str, Predictions], persons: Mask | None = None) -> Check:
@@ -108,7 +136,14 @@ def compare(fits: Mapping[str, Predictions], persons: Mask | None = None) -> Che
     """
     if len({fit.fingerprint for fit in fits.values()}) != 1:
         raise InputError("Fits can be compared only if they are of the very same responses.")
-    kept = chosen(next(iter(fits.values())).persons["elpd_loo"].notna().to_numpy(), persons)
+    first = next(iter(fits.values()))
+    if not all(fit.persons["person"].equals(first.persons["person"]) for fit in fits.values()):
+        raise InputError(
+            "A fit over waves predicts all of a person's waves at once, so it can be compared only "
+            "with fits that follow the same persons."
+        )
+    group = None if persons is None else _by_person(persons, first.owners)
+    kept = chosen(first.persons["elpd_loo"].notna().to_numpy(), group)
     frames = {name: fit.persons[kept] for name, fit in fits.items()}
     order = sorted(fits, key=lambda name: -frames[name]["elpd_loo"].sum())
     rows = []

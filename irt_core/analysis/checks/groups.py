@@ -5,16 +5,26 @@ from numpy.typing import NDArray
 
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
+from irt_core.models.layout import Layout
+from irt_core.models.model import Model
+from irt_core.models.population.design import MAX_GROUPS
 
 Mask = NDArray[np.bool_]
 
 _MOST_LEVELS = 12
 
 
-def groups(responses: Responses) -> dict[tuple[str, str], Mask]:
-    """The persons at each (column, level), for covariates with a few levels."""
+def groups(responses: Responses, model: Model | None = None) -> dict[tuple[str, str], Mask]:
+    """The persons at each (column, level), for the model's groups and covariates with few levels."""
     found: dict[tuple[str, str], Mask] = {}
-    for name, column in responses.covariates.items():
+    if model and not model.is_plain:
+        design = Layout.of(responses, model).design
+        for factor in (design.groups, *(term.clusters for term in design.terms)):
+            present = np.unique(factor.index[responses.answered.any(axis=1)])
+            if 2 <= len(present) <= 2 * MAX_GROUPS:
+                found |= {(factor.name, factor.levels[g]): factor.index == g for g in present}
+    own = [name for name, _ in found]
+    for name, column in responses.covariates.drop(columns=own, errors="ignore").items():
         levels = set(column[responses.answered.any(axis=1)].dropna()) - {""}
         if 2 <= len(levels) <= _MOST_LEVELS:
             found |= {(str(name), x): column.isin([x]).to_numpy() for x in sorted(levels)}

@@ -31,19 +31,26 @@ def affordable(fit: Fit, most: int, n_statistics: int = 0) -> int:
     return int(np.clip(_CELLS_TIMES_DRAWS // max(cells, 6 * n_statistics), FEWEST_DRAWS, most))
 
 
-def with_draws(fit: Fit, draws: Draws) -> Fit:
+def with_draws(fit: Fit, draws: Draws, effects: Draws | None = None) -> Fit:
     """The same fit with these (draw, ...) values as its only chain."""
-    return replace(fit, draws={name: values[None] for name, values in draws.items()})
+    draws, effects = (
+        {name: x[None] for name, x in part.items()} for part in (draws, effects or {})
+    )
+    return replace(fit, draws=draws, effects=effects)
 
 
 def batches(fit: Fit, n_draws: int) -> Iterator[Iterator[AnyBlock]]:
     """All persons, once for each batch of draws. On a long test a batch is a draw or two."""
     draws, n_items = thinned(fit.draws, n_draws), fit.responses.n_items
+    effects = fit.effects and thinned(fit.effects, n_draws)
     per_draw = n_items * max(n_items, _POINTS * fit.responses.n_categories.max())
     step = max(_BATCH_CELLS // per_draw, 1)
     for start in range(0, len(next(iter(draws.values()))), step):
-        some = {name: values[start : start + step] for name, values in draws.items()}
-        yield blocks(with_draws(fit, some), step)
+        some = (
+            {name: values[start : start + step] for name, values in part.items()}
+            for part in (draws, effects)
+        )
+        yield blocks(with_draws(fit, *some), step)
 
 
 def predictive_counts(

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtrit
 
+from irt_core.analysis.checks.population_priors import correlation_log_prior, priors_and_values
 from irt_core.analysis.checks.verdicts import FALSE_ALARMS, Check, counted, named
 from irt_core.analysis.names import noun, title
 from irt_core.fitting.result import Fit
@@ -21,7 +22,8 @@ _STRETCHES = 20  # of the chains, for Monte Carlo errors
 def log_priors(fit: Fit) -> dict[str, Vector]:
     """The log density, up to a constant, of each prior that the user sets, as (draw,).
 
-    The items' population is left out: it is learnt from the data, not chosen.
+    The items' population is left out: it is learnt from the data, not chosen. So are the priors
+    of DIF and of a bank's items.
     """
     model, response, item_prior = fit.model, fit.model.response, fit.model.item_prior
     draws = {name: x.reshape(-1, *x.shape[2:]) for name, x in fit.draws.items()}
@@ -34,7 +36,12 @@ def log_priors(fit: Fit) -> dict[str, Vector]:
     if response.extra_prior:
         extra = "threshold gaps" if response.rated else "c"
         priors[extra], values[extra] = response.extra_prior, response.extras(draws)
+    if model.bank:
+        new = ~np.isin(fit.responses.items, model.bank.items)
+        values = {name: x[:, new] if x.ndim > 1 else x for name, x in values.items()}
     terms = {name: _log_density(prior, values[name]) for name, prior in priors.items()}
+    terms |= {name: _log_density(*pair) for name, pair in priors_and_values(fit, draws).items()}
+    terms |= correlation_log_prior(fit, draws)
     if isinstance(item_prior, WishartItems) and "rho" in terms:
         # The inverse-Wishart is not the product of its marginals.
         tau_a, tau_b, unexplained = draws["tau_a"], draws["tau_b"], 1 - draws["rho"] ** 2
@@ -65,6 +72,8 @@ def prior_sensitivity(fit: Fit) -> Check:
     for parameter, values in fit.draws.items():
         flat = values.reshape(len(pulls[0]), -1)
         free = np.flatnonzero(np.ptp(flat, axis=0) > 0)
+        if not len(free):
+            continue
         of_items = values.shape[2:] == (fit.responses.n_items,)
         if parameter == "a" and fit.model.response.common_slope:
             free, of_items = free[:1], False
@@ -126,7 +135,7 @@ def _moves(values: Vector, changes: Vector) -> tuple[dict[str, Vector], Vector]:
 def _log_density(prior: Prior, values: Vector) -> Vector:
     # On the log scale, where a power changes a lognormal's width and leaves its centre alone.
     density = prior.density(values) * (values if isinstance(prior, LogNormal) else 1)
-    return np.nansum(np.log(density.clip(1e-300)).reshape(len(values), -1), axis=1)
+    return np.nansum(np.log(density.clip(1e-300)), axis=tuple(range(1, values.ndim)))
 
 
 def _plain(parameter: str) -> str:

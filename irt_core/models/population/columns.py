@@ -11,6 +11,10 @@ from irt_core.errors import InputError
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
 
+# Words for occasions, which the alphabet would put in the wrong order.
+_OCCASIONS = dict.fromkeys(("baseline", "before", "pre", "pretest"), -2)
+_OCCASIONS |= {"mid": -1, "followup": 1}
+
 
 @dataclass(frozen=True)
 class Factor:
@@ -84,6 +88,7 @@ def _matching(wanted: str, names: tuple[str, ...]) -> str | None:
 
 
 def _natural(label: str) -> list[str | int]:
-    """So that wave 10 follows wave 2."""
+    """So that wave 10 follows wave 2, and post follows pre."""
     parts = re.split(r"(\d{1,18})", label.casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+    occasion = _OCCASIONS.get(re.sub(r"[ _-]", "", label.casefold()), 0)
+    return [occasion, *(int(part) if i % 2 else part for i, part in enumerate(parts))]

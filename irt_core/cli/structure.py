@@ -1,0 +1,120 @@
+"""The options of `fit` that describe the persons, DIF and an item bank."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from irt_core.data import waves
+from irt_core.data.reading import read_responses
+from irt_core.data.responses import Responses
+from irt_core.data.roles import matching
+from irt_core.errors import InputError
+from irt_core.models.bank_file import read_bank
+from irt_core.models.editing import with_dif, with_part, with_population, with_structure
+from irt_core.models.model import Model
+from irt_core.models.population import Groups, Multilevel, Population, Waves
+from irt_core.models.population.structures import COVARIANCES
+from irt_core.models.structure import columns_used
+
+_COLUMN, _FLAG = {"metavar": "COLUMN"}, {"is_flag": True}
+_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
+    "group": ("Give each group in this column its own mean and SD.", _COLUMN),
+    "reference": ("The group at mean 0 and SD 1.  [default: the largest]", {"metavar": "VALUE"}),
+    "formula": ("Covariates and clusters, as in '~ age + (1 | school)'.", {}),
+    "person": ("With a row for each person in each wave: who it is.", _COLUMN),
+    "wave": ("With --person: which wave it is.", _COLUMN),
+    "stack_waves": ("The waves are in the items' names, as in calm_t1.", _FLAG),
+    "covariance": (
+        "Of abilities over waves.  [default: unstructured]",
+        {"type": click.Choice(COVARIANCES, case_sensitive=False)},
+    ),
+    "dif": ("Test the items for DIF over this column's groups, and write dif.csv.", _COLUMN),
+    "anchor": ("An item without DIF, or a pattern.", {"metavar": "ITEM", "multiple": True}),
+    "bank": ("A table of known item parameters, held fixed.", {"type": click.Path(path_type=Path)}),
+    "bank_as_priors": ("Use the bank's values as priors instead.", _FLAG),
+}
+
+
+@dataclass(frozen=True)
+class Structure:
+    group: str | None
+    reference: str | None
+    formula: str | None
+    person: str | None
+    wave: str | None
+    stack_waves: bool
+    covariance: str | None
+    dif: str | None
+    anchor: tuple[str, ...]
+    bank: Path | None
+    bank_as_priors: bool
+
+    def read(self, data: Path, model: Model, reading: dict[str, Any]) -> Responses:
+        """The columns that the model names are covariates, unless they were given another role."""
+        model = self._with_columns(model)
+        reading, population = dict(reading), model.population
+        taken = [name for role in ("id", "item", "count") for name in reading.get(role, ())]
+        if self.stack_waves:
+            taken += [waves.PERSON, waves.WAVE]
+        elif isinstance(population, Waves) and "id" not in reading:
+            reading["id"] = population.person, population.wave
+            taken += reading["id"]
+        free = [x for x in columns_used(model) if x.casefold() not in map(str.casefold, taken)]
+        reading["covariate"] = (*reading.get("covariate", ()), *free)
+        responses = read_responses(data, **reading)
+        return waves.stack_waves(responses) if self.stack_waves else responses
+
+    def added_to(self, model: Model, responses: Responses) -> Model:
+        model = self._with_columns(model)
+        if self.anchor:
+            anchors = [item for given in self.anchor for item in matching(given, responses.items)]
+            model = with_part(model, "dif.anchors", tuple(dict.fromkeys(anchors)))
+        if self.bank:
+            model = with_structure(
+                model, bank=read_bank(self.bank, model.response, responses.items)
+            )
+        return with_part(model, "bank.fixed", False) if self.bank_as_priors else model
+
+    def _with_columns(self, model: Model) -> Model:
+        _need(bool(self.person) == bool(self.wave), "--person and --wave go together.")
+        given: list[Population] = [Groups(self.group)] if self.group else []
+        given += [] if self.formula is None else [Multilevel(self.formula)]
+        given += [Waves(self.person, self.wave)] if self.person and self.wave else []
+        given += [Waves(waves.PERSON, waves.WAVE)] * self.stack_waves
+        _need(len(given) < 2, "Give only one of --group, --formula, --wave and --stack-waves.")
+        model = with_population(model, given[0]) if given else model
+        model = with_dif(model, self.dif) if self.dif else model
+        if self.reference is not None:
+            _need(isinstance(model.population, Groups), "--reference needs --group.")
+            model = with_part(model, "population.reference", self.reference)
+        if self.covariance:
+            _need(
+                isinstance(model.population, Waves), "--covariance needs --wave or --stack-waves."
+            )
+            model = with_part(model, "population.covariance", self.covariance)
+        _need(bool(model.dif or not self.anchor), "--anchor needs --dif.")
+        _need(bool(self.bank or model.bank or not self.bank_as_priors), "There is no --bank.")
+        return model
+
+
+def structure_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands the command one argument, `structure`."""
+
+    @wraps(command)
+    def gathered(*args: Any, **kwargs: Any) -> Any:
+        structure = Structure(**{field.name: kwargs.pop(field.name) for field in fields(Structure)})
+        return command(*args, structure=structure, **kwargs)
+
+    decorated: Callable[..., Any] = gathered
+    for name, (text, settings) in reversed(_OPTIONS.items()):
+        decorated = click.option(f"--{name.replace('_', '-')}", help=text, **settings)(decorated)
+    return decorated
+
+
+def _need(holds: bool, message: str) -> None:
+    if not holds:
+        raise InputError(message)

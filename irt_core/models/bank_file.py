@@ -1,0 +1,158 @@
+"""Tables of known item parameters. docs/file-formats.md lists the layouts."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from irt_core.data.formats import file_bytes, read_table
+from irt_core.data.names import ITEM_COLUMN, is_named
+from irt_core.data.values import BLANKS, canonical, is_number, listed
+from irt_core.errors import InputError
+from irt_core.models.bank import Bank, Known
+from irt_core.models.response import Graded, PartialCredit, ResponseModel
+
+MAX_ROWS = 20_000
+_PARAMETER = re.compile(r"[abd]\d{0,2}|[cgu]|ak\d{1,2}")
+_ERROR = re.compile(r"se[ _.]?(\w+)|(\w+?)[ _.]?se")
+_SYNONYMS = {"a1": "a", "g": "c", "discrimination": "a", "slope": "a", "difficulty": "b"}
+_SYNONYMS |= {"guessing": "c", "intercept": "d"}
+_ESTIMATES, _ERRORS = ("median", "estimate", "value", "mean"), ("se", "sd")
+
+Row = dict[str, str]
+Values = dict[str, tuple[float, float | None]]  # parameter -> estimate and standard error
+
+
+def read_bank(
+    path: str | Path, response: ResponseModel | None = None, items: Sequence[str] = ()
+) -> Bank:
+    """`response` settles what d1, d2... mean; a name that `items` has in other letters takes theirs."""
+    return bank_from_bytes(file_bytes(path), Path(path).name, response, items)
+
+
+def bank_from_bytes(
+    data: bytes, file_name: str, response: ResponseModel | None = None, items: Sequence[str] = ()
+) -> Bank:
+    rows = _rows(data, file_name)
+    formula = rows[0].get("formula", "").partition("; each intercept")[0]
+    if response and formula.startswith("P(") and formula != response.formula:
+        raise InputError(
+            f"The bank comes from another model than the {response.title}: {formula}. Choose that "
+            "response model first."
+        )
+    found: dict[str, Values] = {}
+    spelled = {item.casefold(): item for item in items} | {item: item for item in items}
+    for row in rows:
+        # Our own CSV files put an apostrophe before a name that looks like a formula.
+        name = re.sub(r"^'(?=[=+\-@])", "", " ".join(row["item"].split()))
+        item = spelled.get(name) or spelled.get(name.casefold(), name)
+        for parameter, estimate, error in _entries(row):
+            if (value := _number(estimate, parameter, item)) is None:
+                continue
+            if not item:
+                raise InputError(f"The bank has {parameter} = {estimate} without an item's name.")
+            if parameter in found.setdefault(item, {}):
+                raise InputError(f"The bank has {parameter} of {item!r} twice.")
+            found[item][parameter] = value, _number(error, f"the SE of {parameter}", item)
+    rated = response.rated if response else any({"b1", "d1"} & set(x) for x in found.values())
+    summed = isinstance(response, PartialCredit) and not formula
+    return Bank(
+        tuple(
+            Known(item, parameter, *numbers)
+            for item, values in found.items()
+            for parameter, numbers in _converted(item, values, rated, summed, response).items()
+        )
+    )
+
+
+def _rows(data: bytes, file_name: str) -> list[Row]:
+    """By column name. The items' names are under "item"."""
+    try:
+        table = read_table(data, file_name)
+    except InputError as error:
+        raise InputError(f"The bank cannot be read. {str(error).split(' Settle')[0]}") from error
+    filled = np.flatnonzero(table.filled > 1)  # titles and remarks have a single cell
+    if len(filled) > MAX_ROWS:
+        raise InputError(f"The bank has {len(filled):,} rows; the limit is {MAX_ROWS:,}.")
+    cells = [list(table.names or ()), *map(table.row, filled)][table.names is None :]
+    needed = {"parameter", "b", "b1", "d", "d1"}
+    top = next((n for n, row in enumerate(cells[:30]) if needed & set(map(_name, row))), None)
+    body = [] if top is None else [row for row in cells[top + 1 :] if row != cells[top]]
+    if top is None or not body:
+        raise InputError(
+            "The bank needs a header with item, a and b (or d, or b1, b2...), or with item, "
+            "parameter and estimate, and a row for each item below it."
+        )
+    header = list(map(_name, cells[top]))
+    if _PARAMETER.fullmatch(header[0]) and not header[-1] and any(row[-1] for row in body):
+        header = ["", *header[:-1]]  # R's write.table gives the row names no heading
+    if repeated := [name for name in header if name and header.count(name) > 1]:
+        raise InputError(f"The bank has two columns for {repeated[0]!r}.")
+    used = [n for n in range(len(header)) if any(row[n] for row in body)]
+    named = [n for n in used if is_named(header[n], ITEM_COLUMN)]
+    named += [n for n in used if header[n] in ("name", "id", "label")]
+    place = (named or used)[0]
+    if _PARAMETER.fullmatch(header[place]) or header[place] == "parameter":
+        raise InputError("The bank has no column of item names. Add one, headed 'item'.")
+    return [dict(zip(header, row, strict=True)) | {"item": row[place]} for row in body]
+
+
+def _name(cell: str) -> str:
+    return _SYNONYMS.get(cell.casefold(), cell.casefold())
+
+
+def _entries(row: Row) -> Iterator[tuple[str, str, str]]:
+    """Parameter, estimate and standard error, as text."""
+    if "parameter" not in row:
+        matches = filter(None, map(_ERROR.fullmatch, row))
+        errors = {_name(match[1] or match[2]): row[match[0]] for match in matches}
+        yield from ((x, row[x], errors.get(x, "")) for x in row if _PARAMETER.fullmatch(x))
+        return
+    if not (estimates := [row[name] for name in _ESTIMATES if name in row]):
+        raise InputError(f"The bank needs a column named one of {listed(_ESTIMATES)}.")
+    if not _PARAMETER.fullmatch(parameter := _name(row["parameter"])):
+        raise InputError(f"The bank has {row['parameter']!r}, which is no item parameter.")
+    yield parameter, estimates[0], next((row[name] for name in _ERRORS if name in row), "")
+
+
+def _number(text: str, what: str, item: str) -> float | None:
+    if (value := canonical(text)) in BLANKS:
+        return None
+    if not is_number(value):
+        raise InputError(f"In the bank, {what} of {item!r} is {text!r}, which is not a number.")
+    return float(value.replace(",", "."))
+
+
+def _converted(
+    item: str, values: Values, rated: bool, summed: bool, response: ResponseModel | None
+) -> Values:
+    """As a, b or b1, b2..., and c. `summed` says that d1, d2... are running sums over the steps."""
+    a, a_error = values.get("a", (1.0, None))
+    if a <= 0:
+        raise InputError(f"In the bank, a of {item!r} is {a:g}. Slopes must be positive.")
+    if any(values.get(f"a{n}", (0,))[0] for n in range(2, 10)):
+        raise InputError(f"The bank gives {item!r} a second slope. It must have one dimension.")
+    if values.get("u", (1,))[0] != 1:
+        raise InputError(
+            f"The bank gives {item!r} an upper asymptote (u), which no model here has."
+        )
+    if any(x != int(name[2:]) for name, (x, _) in values.items() if name.startswith("ak")):
+        raise InputError(f"The bank's ak values for {item!r} are not 0, 1, 2... as in the GPCM.")
+    if "d0" in values and isinstance(response, Graded):
+        raise InputError("The bank has d0, so it is of partial credit items. Choose gpcm.")
+    places = {name: x for name, x in values.items() if name[0] == "b"}
+    for name, (d, error) in values.items():
+        if name[0] == "d" and name != "d0":
+            if name != "d" and (summed or "d0" in values):
+                d -= values.get(f"d{int(name[1:]) - 1}", (0.0,))[0]
+            error = error and math.hypot(error, d / a * (a_error or 0)) / a
+            places.setdefault(f"b{name[1:]}", (-d / a, error))
+    if steps := sorted(int(name[1:]) for name in places if name != "b"):
+        places.pop("b", None)
+    elif places and rated:
+        places = {"b1": places["b"]}
+    if not places or steps != list(range(1, len(steps) + 1)):
+        raise InputError(f"The bank lacks a difficulty or a threshold of {item!r}.")
+    return {"a": (a, a_error)} | places | ({"c": values["c"]} if "c" in values else {})

@@ -1,0 +1,162 @@
+"""A model's *structure*: its population of persons, its DIF and its item bank."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from irt_core.data import names
+from irt_core.data.responses import Responses
+from irt_core.errors import InputError
+from irt_core.models.model import Model
+from irt_core.models.population import Groups, Multilevel, Population, SingleGroup, Waves
+from irt_core.models.population.columns import listed
+from irt_core.models.population.design import MAX_GROUPS
+from irt_core.models.population.formula import parse, quoted
+from irt_core.models.priors import Prior
+
+POPULATIONS = {kind.title: kind for kind in (SingleGroup, Groups, Multilevel, Waves)}
+NO_STRUCTURE: dict[str, Any] = {"population": SingleGroup(), "dif": None, "bank": None}
+_WAVE = frozenset({"wave", "time", "occasion", "session", "year", "grade"})
+
+
+def structure(model: Model) -> dict[str, Any]:
+    return {part: getattr(model, part) for part in NO_STRUCTURE}
+
+
+def structure_words(model: Model) -> list[str]:
+    population = model.population
+    words = [] if isinstance(population, SingleGroup) else [str(population.kind)]
+    if isinstance(population, Waves):
+        words = [f"{population.covariance} waves"]
+    return words + ["DIF"] * bool(model.dif) + ["bank"] * bool(model.bank)
+
+
+def structure_priors(model: Model) -> dict[str, Prior]:
+    """Those in use, each under "owner.field"."""
+    population = model.population
+    used = ["mean", "sd"] * bool(model.bank or isinstance(population, Groups | Waves))
+    used += ["correlation"] * isinstance(population, Waves)
+    if isinstance(population, Multilevel):
+        formula = parse(population.formula)
+        used += ["coefficient"] * bool(formula.fixed) + ["tau"] * bool(formula.varying)
+        used += ["correlation"] * any(len(term) > 1 for term in formula.varying.values())
+    priors = {f"population.{name}": getattr(population, name) for name in used}
+    if model.dif:
+        spread_a, priors["dif.spread_b"] = model.dif.spreads()
+        priors |= {} if model.response.common_slope else {"dif.spread_a": spread_a}
+    return priors
+
+
+def population_columns(population: Population) -> list[str]:
+    if isinstance(population, Groups):
+        return [population.column]
+    if isinstance(population, Waves):
+        return [population.person, population.wave]
+    if isinstance(population, SingleGroup):
+        return []
+    formula = parse(population.formula)
+    products = [*formula.fixed, *(p for term in formula.varying.values() for p in term)]
+    clusters = [column for columns in formula.varying for column in columns]
+    return list(dict.fromkeys([v.column for product in products for v in product] + clusters))
+
+
+def columns_used(model: Model) -> list[str]:
+    columns = population_columns(model.population) + ([model.dif.column] if model.dif else [])
+    return list({column.casefold(): column for column in columns}.values())
+
+
+def covariate_named(responses: Responses, column: str) -> str | None:
+    """The data's own spelling."""
+    known = [str(name) for name in responses.covariates]
+    loosely = (name for name in known if name.casefold() == column.strip().casefold())
+    return column if column in known else next(loosely, None)
+
+
+def covariates_used(model: Model, responses: Responses) -> pd.DataFrame:
+    found = (covariate_named(responses, column) for column in columns_used(model))
+    return responses.covariates[list(filter(None, found))]
+
+
+def covariates_fingerprint(model: Model, responses: Responses) -> str:
+    """Of the columns that the model reads, which the responses' own fingerprint leaves out."""
+    if not columns_used(model):
+        return ""
+    text = covariates_used(model, responses).to_csv(index=False, header=False)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def require_columns(columns: list[str], responses: Responses) -> None:
+    if lacking := [column for column in columns if not covariate_named(responses, column)]:
+        raise InputError(
+            f"The data have no covariate named {listed(lacking)}. They have "
+            f"{listed(list(responses.covariates), 20) or 'none'}."
+        )
+
+
+def applicable(model: Model, responses: Responses) -> dict[str, Any]:
+    """The structure, without the parts that are about other data's columns or items."""
+    parts, items = structure(model), set(responses.items)
+    if not all(covariate_named(responses, x) for x in population_columns(model.population)):
+        parts |= {"population": SingleGroup(), "dif": None}
+    if (dif := model.dif) and not (
+        covariate_named(responses, dif.column) and items.issuperset(dif.anchors)
+    ):
+        parts["dif"] = None
+    if model.bank and items.isdisjoint(model.bank.items):
+        parts["bank"] = None
+    return parts
+
+
+def first_population(title: str, responses: Responses) -> Population:
+    """One of that kind, on the columns that look most suitable."""
+    kind, sizes = POPULATIONS[title], responses.covariates.nunique()
+    if kind is SingleGroup:
+        return SingleGroup()
+    columns = [str(name) for name in sizes[sizes > 1].sort_values(kind="stable").index]
+    if len(columns) < 1 + (kind is Waves):
+        needs = "a column for the person and one for the wave" if kind is Waves else "a covariate"
+        raise InputError(f"This needs {needs}. The Data page can give a column that role.")
+    if kind is Groups:
+        return Groups(columns[0])
+    if kind is Waves:
+        wave = next((name for name in columns[:-1] if names.is_named(name, _WAVE)), columns[0])
+        persons = (x for x in columns if x != wave and names.is_named(x, names.PERSON))
+        return Waves(next(persons, columns[-1]), wave)
+    clusters = [x for x in columns if sizes[x] > 2 and names.is_named(x, {"school", "cluster"})]
+    parts = FormulaParts(clusters=tuple(clusters[:1])) if clusters else FormulaParts((columns[0],))
+    return Multilevel(str(parts))
+
+
+def group_columns(responses: Responses) -> list[str]:
+    sizes = responses.covariates.nunique()
+    return [str(name) for name in sizes[sizes.between(2, 4 * MAX_GROUPS)].index]
+
+
+@dataclass(frozen=True)
+class FormulaParts:
+    """The formulas that can be built by picking columns."""
+
+    predictors: tuple[str, ...] = ()
+    clusters: tuple[str, ...] = ()  # each nested in those before it
+    slopes: tuple[str, ...] = ()  # vary over the first clusters
+
+    @classmethod
+    def of(cls, text: str) -> "FormulaParts":
+        """As much of the formula as these parts can hold."""
+        formula = parse(text)
+        terms = sorted(formula.varying, key=len)
+        predictors, slopes = (
+            tuple(product[0].column for product in products if len(product) == 1)
+            for products in (formula.fixed, formula.varying[terms[0]] if terms else ())
+        )
+        return cls(predictors, tuple(dict.fromkeys(x for term in terms for x in term)), slopes)
+
+    def __str__(self) -> str:
+        slopes = self.slopes if self.clusters else ()
+        terms = [quoted(column) for column in dict.fromkeys(self.predictors + slopes)]
+        for depth in range(len(self.clusters)):
+            varying = " + ".join(["1", *map(quoted, () if depth else slopes)])
+            terms.append(f"({varying} | {':'.join(map(quoted, self.clusters[: depth + 1]))})")
+        return "~ " + " + ".join(terms)

@@ -1,0 +1,57 @@
+"""What a fit says about groups, clusters, waves, DIF and an item bank."""
+
+import streamlit as st
+
+from irt_core.models.population import Groups, Multilevel, Waves
+from pages.widgets import groups_views as views
+from pages.widgets import state
+from pages.widgets.display import plain, refusals, trust
+from pages.widgets.jobs import show_jobs
+from pages.widgets.shown import Shown, pick_fit
+
+heading, choice = st.columns([5, 3], vertical_alignment="bottom")
+heading.title("Groups", anchor=False)
+state.need_responses()
+running = show_jobs(state.current_jobs())
+fits = [saved for saved in state.current_fits() if not saved.model.is_plain]
+if not fits:
+    if not state.current_model().is_plain:
+        state.offer_fits([state.current_model()], "Your model is not fitted yet.")
+    if not running:
+        st.info(
+            "This page is for fits with groups, schools, waves, DIF or an item bank.",
+            icon=":material/groups:",
+        )
+        with st.container(horizontal=True):
+            st.page_link("pages/model.py", label="Give columns a role", icon=":material/function:")
+            st.page_link("pages/data.py", label="Try a simulated scenario", icon=":material/table:")
+    st.stop()
+
+with choice:
+    saved = pick_fit(f"Fit of {plain(fits[0].data_name[:50])}", fits, "groups-fit")
+with refusals():
+    shown = Shown([saved])
+trust(saved)
+
+model, population = saved.model, saved.model.population
+multilevel, waves = isinstance(population, Multilevel), isinstance(population, Waves)
+offered = {
+    "Growth": (views.growth, waves),
+    "Abilities": (views.abilities, not multilevel),
+    "Covariance": (views.covariance, waves),
+    "Effects": (views.effects, multilevel),
+    "Clusters": (views.clusters, multilevel and "|" in getattr(population, "formula", "")),
+    "DIF": (views.dif, bool(model.dif)),
+    "Item bank": (views.bank, bool(model.bank)),
+    "Design": (views.design, waves or isinstance(population, Groups)),
+    "Plausible values": (views.plausible, True),
+}
+tabs = {name: view for name, (view, applies) in offered.items() if applies}
+for tab, view in zip(
+    st.tabs(list(tabs), key="groups", on_change="rerun", bind="query-params"),
+    tabs.values(),
+    strict=True,
+):
+    if tab.open:
+        with tab, refusals():
+            view(shown)
