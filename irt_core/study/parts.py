@@ -114,6 +114,7 @@ class Writer:
         while _mergeable(newest := self.parts[-_MERGED_AT:]):
             merged = Part(self._folder, newest[0].first, newest[-1].last)
             merged.write(joined(newest))
+            pa.default_memory_pool().release_unused()
             self.parts[-_MERGED_AT:] = [merged]
             for part in newest:
                 for name in reversed(TABLES):
