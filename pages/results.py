@@ -40,8 +40,8 @@ if several := any(isinstance(saved.model.response, Multidimensional) for saved i
         st.page_link("pages/dimensions.py", label="By dimension", icon=":material/hub:")
 if any(structure(saved.model) != structure(lead.model) for saved in shown.saved):
     st.warning(
-        "These fits differ in their persons' population, DIF or bank, so their scales can differ in "
-        "origin and unit.",
+        "These fits differ in their persons' population, DIF or bank, so their scales can differ "
+        "in origin and unit.",
         icon=":material/straighten:",
     )
 if not lead.model.is_plain:

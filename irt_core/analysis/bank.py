@@ -10,7 +10,7 @@ SOURCES = ("new", "bank", "bank, not in these data")
 
 
 def items_on_scale(fit: Fit) -> pd.DataFrame:
-    """item, source, a and b with the _low and _high of their HDIs, and the bank's bank_a, bank_b."""
+    """item, source, a and b with the _low and _high of their HDIs, and bank_a and bank_b."""
     if not (bank := fit.model.bank):
         raise InputError("This fit has no item bank.")
     values = bank.values(fit.model.response)[0]

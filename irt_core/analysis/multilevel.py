@@ -40,7 +40,7 @@ def cluster_terms(fit: Fit) -> dict[str, list[str]]:
 
 
 def cluster_effects(fit: Fit, clusters: str, coefficient: str = "intercept") -> pd.DataFrame:
-    """cluster, persons, median, hdi_low, hdi_high of its departure from the average; lowest first."""
+    """cluster, persons, and the median and HDI of its gap from the average; lowest first."""
     design = Layout.of(fit.responses, fit.model).design
     term, start = _term(design, clusters)
     if coefficient not in term.varying:

@@ -28,7 +28,7 @@ Values = dict[str, tuple[float, float | None]]  # parameter -> estimate and stan
 def read_bank(
     path: str | Path, response: ResponseModel | None = None, items: Sequence[str] = ()
 ) -> Bank:
-    """`response` settles what d1, d2... mean; a name that `items` has in other letters takes theirs."""
+    """`response` settles what d1, d2... mean; names take the letter case of `items`."""
     return bank_from_bytes(file_bytes(path), Path(path).name, response, items)
 
 

@@ -80,7 +80,7 @@ def effects(shown: Shown) -> None:
         chart(
             charts.interval_plot(shown.look, list(rows["name"]), rows, "Coefficient", "Predictor"),
             "Coefficients",
-            "The change in ability for one unit more of a predictor, or against its first category, "
+            "The change in ability for one unit more of a predictor, or over its first category, "
             "with the others held equal. Predictors in different units are not comparable.",
         )
         _table(shown, rows.drop(columns="name"), "Coefficients")
@@ -208,7 +208,7 @@ def bank(shown: Shown) -> None:
 def plausible(shown: Shown) -> None:
     st.markdown(
         "Plausible values are random draws of each person's ability, and not scores for a person. "
-        "Run your analysis once for each column and combine the results by Rubin's rules. They keep "
+        "Run your analysis once per column, and combine the results by Rubin's rules. They keep "
         "the relations with the columns in the model; any other relation comes out too weak."
     )
     count = st.number_input("Values for each person", 1, MAX_VALUES, N_VALUES, width=200)

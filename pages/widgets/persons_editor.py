@@ -171,7 +171,7 @@ def _bank(model: Model, responses: Responses) -> None:
             list(SUFFIXES),
             max_upload_size=10,
             key="bank-file",
-            help="A table of known parameters: item, a and b; mirt's coefficients; or the items.csv "
+            help="A table with item, a and b; mirt's coefficients; or the items.csv "
             "of a saved fit.",
             on_change=apply,
             args=("bank-file", load),

@@ -15,7 +15,7 @@ _MOST_LEVELS = 12
 
 
 def groups(responses: Responses, model: Model | None = None) -> dict[tuple[str, str], Mask]:
-    """The persons at each (column, level), for the model's groups and covariates with few levels."""
+    """The persons at each (column, level), of the model's groups and of short covariates."""
     found: dict[tuple[str, str], Mask] = {}
     if model and not model.is_plain:
         design = Layout.of(responses, model).design
