@@ -28,7 +28,7 @@ from irt_core.models.stan_data import item_prior_data, response_data
 PROGRAM = paths.STAN / "multidimensional.stan"
 
 _MOVING_NODES = {2: 32, 3: 32, 4: 64, 5: 64, 6: 64}
-_FIRST_NODES = {2: 16, 3: 32, 4: 32, 5: 64, 6: 128}
+_FIRST_NODES = {2: 16, 3: 32, 4: 64, 5: 64, 6: 128}
 _MAX_NODES, _MAX_NUMBERS = 256, 20_000_000
 # Limits on the SD, over draws, of the log likelihood's error. An error of s moves no posterior mean
 # by more than s posterior SDs, and a typical one by s / √(number of parameters).
@@ -50,6 +50,7 @@ class MultidimensionalPosterior:
     centre: Whitened  # the items that the nodes were made for
     nodes: Nodes
     rng: np.random.Generator
+    fewest_nodes: int = 0
 
     @classmethod
     def of(
@@ -103,7 +104,7 @@ class MultidimensionalPosterior:
     def moved(self, pilot: Run) -> tuple["MultidimensionalPosterior", bool]:
         """With coordinates and nodes at the pilot's draws, and whether the old ones were near.
 
-        These nodes are not matched. Far from their centre, matched ones make a pilot overshoot.
+        These nodes are not matched, and so are unbiased however far the next pilot goes.
         """
         draws = self._whitened(self._draws(pilot), pilot.shape[1])
         centre, size = draws.typical(), self.nodes.points.shape[1]
@@ -113,16 +114,20 @@ class MultidimensionalPosterior:
 
     def tuned(self, pilot: Run) -> "MultidimensionalPosterior":
         """With as many matched nodes as the pilot's draws call for."""
-        draws, size = self._draws(pilot), _FIRST_NODES[len(self.loadings.names)]
+        draws = self._draws(pilot)
+        size = max(_FIRST_NODES[len(self.loadings.names)], self.fewest_nodes)
         centre = self._whitened(draws, pilot.shape[1]).typical()
         checked = self._whitened(draws, _CHECKED_DRAWS)
         exact = self._log_likelihood(None, checked)
         while True:
             nodes = matched_nodes(self.patterns.scores, centre, size, self.rng)
             error = np.std(self._log_likelihood(nodes, checked) - exact, ddof=1)
-            size, numbers = 2 * size, 2 * (nodes.points.size + nodes.log_weight.size)
-            if error < _AIMED_ERROR or size > _MAX_NODES or numbers > _MAX_NUMBERS:
+            if error < _AIMED_ERROR or _doubled(nodes) == size:
                 return self._at(pilot, centre, nodes)
+            size *= 2
+
+    def with_more_nodes(self) -> "MultidimensionalPosterior":
+        return replace(self, fewest_nodes=_doubled(self.nodes))
 
     def item_draws(self, run: Run) -> Draws:
         items = {name: run.values[name].copy() for name in ("a", "b")}
@@ -174,6 +179,12 @@ class MultidimensionalPosterior:
             )
             total += [count @ own.posterior(scores, items)[1] for items in draws]
         return total
+
+
+def _doubled(nodes: Nodes) -> int:
+    """Twice as many for each pattern, if the limits allow."""
+    size, numbers = nodes.points.shape[1], nodes.points.size + nodes.log_weight.size
+    return 2 * size if 2 * size <= _MAX_NODES and 2 * numbers <= _MAX_NUMBERS else size
 
 
 def _shared_out(patterns: Patterns) -> Patterns:

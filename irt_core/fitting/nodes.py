@@ -148,9 +148,10 @@ def fine_nodes(
 
 
 def matched_nodes(scores: Scores, items: Whitened, size: int, rng: np.random.Generator) -> Nodes:
-    """A few nodes that, under these items, give the integral, mean and covariance that many do.
+    """A few nodes that, under these items, give the integral and the mean that many do.
 
-    What is left of their error is then of the third order in the distance from these items.
+    Matching the covariance too would overstate the likelihood of distant items, and draw the
+    sampler to them.
     """
     parts = []
     for rows in batches(len(scores), FINE):
@@ -159,9 +160,7 @@ def matched_nodes(scores: Scores, items: Whitened, size: int, rng: np.random.Gen
         wanted = Spread.of(fine.points, mass)
         few = wanted.nodes(size, rng)
         mass = few.posterior(scores[rows], items)[0]
-        got = Spread.of(few.points, mass)
-        stretch = wanted.root @ np.linalg.inv(got.root)
-        points = wanted.centre[:, None] + (few.points - got.centre[:, None]) @ stretch.mT
+        points = few.points + (wanted.centre[:, None] - mass[:, None] @ few.points)
         log_mass = np.log(mass + 1e-300) + log_integral[:, None]
         parts.append((points, log_mass - items.log_likelihood(scores[rows], points)))
     return Nodes(*map(np.concatenate, zip(*parts, strict=True)))

@@ -168,8 +168,8 @@ def _on_nodes(posterior: MultidimensionalPosterior, chains: Chains, sampling: Sa
     sampled, posterior, run = _persist(posterior, chains, sampling)
     error, limit = posterior.integration_error(run), multidimensional.MAX_ERROR
     if error > limit and sampling.persist:
-        sampled, posterior, run = _persist(posterior, chains, sampling)
-        remedy = f"Started again with new nodes, after an integration error of {error:.1f}."
+        sampled, posterior, run = _persist(posterior.with_more_nodes(), chains, sampling)
+        remedy = f"Started again with more nodes, after an integration error of {error:.1f}."
         sampled = sampled.noting(remedies=(remedy, *sampled.diagnostics.remedies))
         error = posterior.integration_error(run)
     problem = (
