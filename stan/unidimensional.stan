@@ -57,7 +57,8 @@ transformed parameters {
   vector[n_contrasts ? 2 * n_cells : 0] dif;
   real log_prior = 0; // of z
   {
-    vector[n_places] x = append_row(precondition(z, centre, scale, directions, stretches), 0)[coordinate];
+    vector[n_free] free_places = precondition(z, centre, scale, directions, stretches);
+    vector[n_places] x = append_row(free_places, 0)[coordinate];
     int used; // places of x
     {
       #include parts/items.stan

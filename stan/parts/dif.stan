@@ -3,7 +3,8 @@
 vector[n_contrasts] earlier = rep_vector(0, n_contrasts);
 for (i in 1 : 2) {
   vector[n_tested] for_spread = segment(x, used + 1, n_tested);
-  vector[n_contrasts] spread = exp(spread_prior[i, 1] + spread_prior[i, 2] * for_spread)[contrast_item];
+  vector[n_contrasts] spread = exp(spread_prior[i, 1]
+                                   + spread_prior[i, 2] * for_spread)[contrast_item];
   // Items with a common slope keep it in every group.
   if (i == 1 && common_slope) {
     spread = rep_vector(0, n_contrasts);

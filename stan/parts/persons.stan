@@ -22,7 +22,7 @@ int factored = 0;
 for (t in 1 : n_terms) {
   int q = n_varying[t];
   int n = n_clusters[t];
-  int n_angles = q * (q - 1) %/% 2;
+  int n_angles = choose(q, 2);
   vector[q] tau;
   for (i in 1 : q) {
     array[2] real spread = scale_from(x[used + i], cluster_noise[sum(n_varying[1 : t - 1]) + i]);
@@ -58,11 +58,13 @@ for (t in 1 : n_terms) {
 if (waves) {
   vector[waves == 1 ? choose(n_groups, 2) : 1] angles;
   angles = segment(x, used + 1, rows(angles));
-  vector[n_followed * n_factors] standard = segment(x, used + rows(angles) + 1, n_followed * n_factors);
-  used += rows(angles) + rows(standard);
+  used += rows(angles);
+  vector[n_followed * n_factors] standard = segment(x, used + 1, n_followed * n_factors);
+  used += rows(standard);
   matrix[n_groups, n_factors + 1] parts = wave_factors(waves, residual_sd, angles);
   factors = to_vector(parts[ : , 1 : n_factors]);
   residual_sd = parts[ : , n_factors + 1];
-  coefficients = to_vector(to_matrix(standard, n_followed, n_factors) * parts[ : , 1 : n_factors]');
+  coefficients = to_vector(to_matrix(standard, n_followed, n_factors)
+                           * parts[ : , 1 : n_factors]');
   log_prior += wave_density(waves, angles, n_groups, correlation_shape) - 0.5 * dot_self(standard);
 }

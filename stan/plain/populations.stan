@@ -60,7 +60,8 @@ model {
     theta += X * beta;
   }
   if (n_varying) {
-    theta += rows_dot_product(Z, (diag_pre_multiply(tau, R) * u)'[cluster]);
+    matrix[n_clusters, n_varying] effect = (diag_pre_multiply(tau, R) * u)';
+    theta += rows_dot_product(Z, effect[cluster]);
   }
   to_vector(z) ~ std_normal();
   mu_a ~ normal(0, 1);

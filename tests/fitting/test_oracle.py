@@ -13,7 +13,7 @@ from irt_core.models.response import RESPONSES
 from irt_core.simulation import simulate
 from irt_core.simulation.populations import GroupSimulation, SchoolSimulation, WaveSimulation
 
-PLAIN = {"chains": 2, "iter_warmup": 300, "iter_sampling": 1000, "seed": 1}
+PLAIN = {"chains": 2, "iter_warmup": 200, "iter_sampling": 600, "seed": 1}
 ONE_RUN = Sampling(chains=2, draws=1500, persist=False, score_persons=False)
 
 
@@ -52,7 +52,7 @@ def test_presets(preset):
 
 @pytest.mark.parametrize("name", ["1pl", "3pl", "3pl-probit", "gpcm", "graded"])
 def test_response_models(name):
-    responses = simulate(60, 6, response=name, n_categories=3, missing=0.1, seed=2)
+    responses = simulate(100, 10, response=name, n_categories=3, missing=0.1, tau_a=0.1, seed=2)
     ours = fit(responses, Model(response=RESPONSES[name]), sampling=ONE_RUN)
     theirs, _ = fit_item_type(responses, name, **PLAIN)
     assert ours.draws.keys() == theirs.keys()

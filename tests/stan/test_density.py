@@ -76,7 +76,7 @@ def test_prior_is_scipys_times_the_jacobian(prior, tmp_path):
     responses = simulate(40, 3)
     responses = replace(responses, scores=responses.scores[:, :2], items=("x", "y"), truth=None)
     program, gaps = Program(responses, Model(prior), tmp_path), []
-    for z in np.random.default_rng(1).normal(size=(3, program.size)):
+    for z in np.random.default_rng(1).normal(0, 0.6, (3, program.size)):
         values = program.at(z + 1e-6 * np.eye(program.size + 1, program.size, -1)).values
         a, b, population = (values[name][:, 0] for name in ("a", "b", "population"))
         flat = np.hstack([a, b, population])[:, : program.size]

@@ -25,7 +25,8 @@ real correlation_density(vector x, data int n_dim, data real shape) {
   for (i in 2 : n_dim) {
     for (j in 1 : i - 1) {
       n += 1;
-      density += (shape - 1 + 0.5 * (n_dim - 1 - j)) * log(erfc(x[n] / sqrt2()) * erfc(-x[n] / sqrt2()));
+      density += (shape - 1 + 0.5 * (n_dim - 1 - j))
+                 * log(erfc(x[n] / sqrt2()) * erfc(-x[n] / sqrt2()));
     }
   }
   return density;

@@ -14,7 +14,8 @@ matrix wave_factors(data int structure, vector spread, vector x) {
     // Smooth, and below the smallest eigenvalue, so that what is left is positive definite.
     real residual = inv(sum(square(mdivide_left_tri_low(factor, identity_matrix(n)))));
     matrix[n, n] shared = add_diag(multiply_lower_tri_self_transpose(factor), -residual);
-    return diag_pre_multiply(spread, append_col(cholesky_decompose(shared), rep_vector(sqrt(residual), n)));
+    return diag_pre_multiply(spread,
+                             append_col(cholesky_decompose(shared), rep_vector(sqrt(residual), n)));
   }
   real loading = sqrt(0.5 * erfc(-x[1] / sqrt2()));
   real residual = sqrt(0.5 * erfc(x[1] / sqrt2()));
