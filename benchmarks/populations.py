@@ -16,7 +16,7 @@ from irt_core.models.dif import DIF
 from irt_core.simulation.populations import GroupSimulation, SchoolSimulation, WaveSimulation
 from irt_core.simulation.scenarios import SCENARIOS
 
-_DIF_DATA_SETS = 30
+_DIF_DATA_SETS = 20
 _TIMED = {
     "groups": GroupSimulation(sizes=(250, 250)),
     "clusters": SchoolSimulation(n_persons=500, age=0.2, gender=0.3),

@@ -111,8 +111,11 @@ def test_personality_scales(shared_data, scale, response):
     [("verbal-aggression", "gender", "F", "M"), ("timss-booklets", "female", "0", "1")],
 )
 def test_groups(shared_data, data, column, reference, other):
-    result = weak_fit(read_responses(shared_data / f"{data}.csv"), "2pl", Groups(column, reference))
-    assert_stable_items_agree(result.items, shared_data, f"{data}.2pl-groups")
+    responses, groups = read_responses(shared_data / f"{data}.csv"), Groups(column, reference)
+    items = weak_fit(responses, "2pl", groups).items
+    assert_stable_items_agree(items, shared_data, f"{data}.2pl-groups")
+    # Vague priors on dozens of difficulties stretch the scale a little; the default prior does not.
+    result = fit(responses, Model(population=groups), sampling=STUDY)
     label, mean, sd = (
         "M" if other == "M" else column,
         *(result.draws[f"{x}[{other}]"] for x in ("mean", "sd")),

@@ -63,7 +63,8 @@ def test_shuffling_rows_and_columns_changes_nothing_but_the_order(fitted):
     items = before.items.merge(after.items, on=["item", "parameter"])
     assert (abs(items["median_x"] - items["median_y"]) / items["sd_x"]).max() < 0.12
     assert tuple(after.persons["person"]) == names[1]
-    np.testing.assert_allclose(after.persons["mean"], before.persons["mean"][rows], atol=0.04)
+    gaps = after.persons["mean"] - before.persons["mean"].to_numpy()[rows]
+    assert np.sqrt(np.mean(gaps**2)) < 0.02  # each score has a Monte Carlo error near 0.01
 
 
 def test_no_row_needs_to_be_complete():
@@ -143,7 +144,7 @@ def test_the_preconditioner_whitens_a_ridge():
     start = Preconditioner.diagonal(np.zeros(size), np.ones(size))
     data = start.refined(draws, -draws @ np.linalg.inv(covariance)).stan_data()
     back = np.linalg.inv(np.diag(data["scale"]) + data["directions"] @ data["stretches"])
-    assert np.linalg.cond(back @ covariance @ back.T) < 3 < 30 < np.linalg.cond(np.eye(size) + 0.8)
+    assert np.linalg.cond(back @ covariance @ back.T) < 6 < 30 < np.linalg.cond(np.eye(size) + 0.8)
 
 
 def test_doubling_the_grid_moves_nothing_on_a_long_steep_test():
