@@ -52,9 +52,9 @@ def dif_items(fit: Fit) -> pd.DataFrame:
     ).T.assign(probability=beyond.mean(axis=0), hardest_for=hardest)
     rows = numbers.set_axis(tested).reindex(range(fit.responses.n_items))
     groups = dif.seen.sum(axis=0)
-    place = np.select([groups < 2, ~dif.tested, rows["probability"] > 0.5], [3, 2, 0], 1)
-    rows = rows.assign(item=fit.responses.items, status=np.array(STATUSES)[place], groups=groups)
-    order = np.lexsort((-rows["b_effect"].abs(), -rows["probability"], place))
+    status = np.select([groups < 2, ~dif.tested, rows["probability"] > 0.5], [3, 2, 0], 1)
+    rows = rows.assign(item=fit.responses.items, status=np.array(STATUSES)[status], groups=groups)
+    order = np.lexsort((-rows["b_effect"].abs(), -rows["probability"], status))
     first = ["item", "status", "probability", "groups"]
     return rows.iloc[order][first + [name for name in rows if name not in first]].reset_index(
         drop=True
@@ -77,7 +77,7 @@ def dif_curves(fit: Fit, item: str) -> pd.DataFrame:
         dif.groups.levels[group]: _total(
             layout, items_in_group(layout, *draws, group), place, abilities
         )
-        for group in np.flatnonzero(dif.seen[:, place[0]])
+        for group in np.flatnonzero(dif.seen[:, place[0]]).tolist()
     }
     return _bands(curves, abilities)
 

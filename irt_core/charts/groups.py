@@ -177,7 +177,7 @@ def bank_plot(look: Look, items: pd.DataFrame) -> go.Figure:
     for source, own in reversed(list(zip(SOURCES, looks, strict=True))):
         rows = items[items["source"] == source]
         a, b = (rows[name].fillna(rows[f"bank_{name}"]) for name in "ab")
-        line = {"color": faded(own.colour, 0.4), "width": 1}
+        line = {"color": faded(own.colour, 0.6), "width": 1}
         hover = {
             "text": [label(item, 40) for item in rows["item"]],
             "hovertemplate": "%{text}: b %{x:.2f}, a %{y:.2f}",
@@ -204,7 +204,7 @@ def _across(
     """A row for each estimate and its two ends."""
     y = np.arange(len(values)) if kept is None else np.flatnonzero(kept)
     middle, low, high = values.to_numpy(float)[y].T
-    hover = _hover([names[row] for row in y], values.iloc[y])
+    hover = _hover([names[row] for row in y.tolist()], values.iloc[y])
     return [intervals(look, (low, high), (y, y)), points(look, middle, y) | hover]
 
 

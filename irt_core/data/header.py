@@ -24,7 +24,7 @@ from irt_core.errors import InputError
 _SAMPLE_ROWS = 200
 _NEVER_NAMES = BLANKS | MISSING_CODES | WORD_SCORES.keys() | {"0", "1"}
 _KEY_LABEL = re.compile(r"(answer|scoring)?[ _]?key:?|correct( answers?)?|answers|solution")
-_SUMMARY_LABEL = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average):?")
+SUMMARY_LABEL = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average):?")
 
 
 def find_records(table: Table, layout: Layout, found: Findings) -> Records:
@@ -171,7 +171,7 @@ def _without_footers(table: Table, rows: Indices, found: Findings) -> Indices:
         text = first_text(row)
         wordy = re.search(r"[ :]|^[^\w.?-]", text) and not spaced_ids
         remark = bool(wordy) and table.filled[row] == 1
-        return not text or remark or bool(_SUMMARY_LABEL.fullmatch(text.lower()))
+        return not text or remark or bool(SUMMARY_LABEL.fullmatch(text.lower()))
 
     footers = list(takewhile(is_footer, map(int, rows[::-1])))
     if numbers := sorted(row + 1 for row in footers if table.filled[row]):

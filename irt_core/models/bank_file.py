@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from irt_core.data.formats import file_bytes, read_table
+from irt_core.data.header import SUMMARY_LABEL
 from irt_core.data.names import ITEM_COLUMN, is_named
 from irt_core.data.values import BLANKS, canonical, is_number, listed
 from irt_core.errors import InputError
@@ -48,6 +49,8 @@ def bank_from_bytes(
         # Our own CSV files put an apostrophe before a name that looks like a formula.
         name = re.sub(r"^'(?=[=+\-@])", "", " ".join(row["item"].split()))
         item = spelled.get(name) or spelled.get(name.casefold(), name)
+        if SUMMARY_LABEL.fullmatch(name.lower()) and item not in items:
+            continue
         for parameter, estimate, error in _entries(row):
             if (value := _number(estimate, parameter, item)) is None:
                 continue
@@ -56,6 +59,8 @@ def bank_from_bytes(
             if parameter in found.setdefault(item, {}):
                 raise InputError(f"The bank has {parameter} of {item!r} twice.")
             found[item][parameter] = value, _number(error, f"the SE of {parameter}", item)
+    if 0 < len(flat := [item for item in found if "a" not in found[item]]) < len(found):
+        raise InputError(f"The bank lacks the slope (a) of {listed(flat)}.")
     rated = response.rated if response else any({"b1", "d1"} & set(x) for x in found.values())
     summed = isinstance(response, PartialCredit) and not formula
     return Bank(

@@ -105,7 +105,8 @@ def with_dimensions(model: Model, dimensions: Iterable[Dimension]) -> Model:
     if not isinstance(response, Dichotomous):
         raise InputError(f"The {response.title} model has one dimension only.")
     parts = {name: x for name, x in vars(response).items() if name != "kind"}
-    return with_response(model, Multidimensional(**parts | {"dimensions": tuple(dimensions)}))
+    parts["dimensions"] = tuple(dimensions)
+    return with_response(model, Multidimensional(**parts))
 
 
 def with_structure(model: Model, **parts: Any) -> Model:

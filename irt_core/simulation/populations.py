@@ -69,7 +69,9 @@ class _Simulator:
             answers = respond(response, met, persons.abilities[rows], rng)
             scores[rows] = np.where(taken[g], answers, MISSING)
         average = b + np.average(shifts, axis=0, weights=takers)
-        settings = {n: x if np.isscalar(x) else str(x) for n, x in asdict(self).items()}
+        settings: dict[str, Any] = {
+            n: x if np.isscalar(x) else str(x) for n, x in asdict(self).items()
+        }
         return Responses(
             scores,
             items=tuple(f"item{k}" for k in places),

@@ -127,11 +127,11 @@ def dif(shown: Shown) -> None:
         st.warning(message, icon=":material/flag:")
     else:
         st.success(f"None of {count} is flagged.", icon=":material/check_circle:")
-    sign = plain(f" Differences are {levels[1]!r} less {levels[0]!r}.") * two
+    sign = plain(f"Differences are {levels[1]!r} less {levels[0]!r}.") * two
     chart(
         charts.dif_effects(shown.look, items, two),
         "DIF effect sizes",
-        f"{dif_analysis.RULE} Small groups can hide real DIF.{sign}",
+        f"{dif_analysis.RULE} Small groups can hide real DIF. {sign}",
     )
     left, right = st.columns(2, vertical_alignment="bottom")
     with left:

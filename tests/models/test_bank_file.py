@@ -16,7 +16,7 @@ def values(text, response=None, **options):
 @pytest.mark.parametrize(
     "text",
     [
-        "item,a,b\nq1,2,0.5\nq2,1,-1",
+        "item,a,b\nq1,2,0.5\nq2,1,-1\nMean,1.5,-0.25",
         "Our bank\n\nB;Item;A\n0,5;Q1;2\n\n-1;q2;1,0",
         '"","a1","d","g","u"\n"q1",2,-1,0,1\n"q2",1,1,0,1',
         '"a" "b" "g" "u"\n"q1" 2 0.5 0 1\n"q2" 1 -1 0 1',
@@ -51,6 +51,7 @@ def test_intercepts_become_thresholds_as_each_model_defines_them(text, response)
         ("item,a,b\nq1,1,0\nq1,1,1", "a of 'q1' twice"),
         ("item,a,b\nq1,-1,0", "must be positive"),
         ("item,a,b\nq1,1,\nq2,1,1", "lacks a difficulty or a threshold of 'q1'"),
+        ("item,a,b\nq1,NA,0\nq2,2,1", "lacks the slope .a. of 'q1'"),
         ("item,a1,a2,d\nq1,1,1,0", "second slope"),
         ("item,a,b,g,u\nq1,1,0,0,0.9", "upper asymptote"),
     ],
