@@ -76,17 +76,18 @@ model {
   vector[n_cells] location = n_contrasts ? b[cell_item] + tail(dif, n_cells) : b;
   slope = resolvable(slope, spacing * sqrt(2.9 / link_variance));
 
+  vector[n_groups] spread = resolvable_sd(residual_sd, spacing);
   matrix[n_points, n_groups] log_weight;
   for (g in 1 : n_groups) {
-    log_weight[ : , g] = fma(-0.5 / square(residual_sd[g]), square(grid - group_mean[g]),
-                             log(spacing / sqrt(2 * pi()) / residual_sd[g]));
+    log_weight[ : , g] = fma(-0.5 / square(spread[g]), square(grid - group_mean[g]),
+                             log(spacing / sqrt(2 * pi()) / spread[g]));
   }
   // Moving a normal's mean by an offset multiplies its density by exp(tilt * ability) and a constant.
   vector[size(pattern_group)] tilt;
   if (n_coefficients) {
     vector[rows(tilt)] moved = csr_matrix_times_vector(rows(tilt), n_coefficients, design,
                                                        design_columns, design_starts, coefficients);
-    tilt = moved .* inv_square(residual_sd)[pattern_group];
+    tilt = moved .* inv_square(spread)[pattern_group];
     target += -dot_product(count .* tilt, 0.5 * moved + group_mean[pattern_group]);
   }
 

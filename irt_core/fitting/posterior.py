@@ -79,12 +79,13 @@ class Posterior:
 
     def _extent(self, pilot: Run) -> Extent:
         values, design = thinned(pilot.values, _GRID_DRAWS), self.layout.design
-        mean = values["group_mean"]
+        mean, log_sd = values["group_mean"], np.log(values["residual_sd"])
         if design.blocks:
             offsets = design.matrix @ values["coefficients"].T
             mean = np.vstack([mean + offsets.min(), mean + offsets.max()])
-            return Extent(mean[:, None], np.quantile(values["residual_sd"], [0.05, 0.5], axis=0))
-        return Extent(mean[:, None], np.quantile(values["residual_sd"], [0.25, 0.75], axis=0))
+        # The smallest SD sets the spacing, and has to be one that the chains will hardly reach.
+        sd = np.exp(log_sd.mean(axis=0) + np.outer([-3, 1], log_sd.std(axis=0)))
+        return Extent(mean[:, None], sd)
 
     def item_draws(self, run: Run) -> Draws:
         present = self.model.response.extra_slots(self.responses.n_categories)

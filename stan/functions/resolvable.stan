@@ -15,3 +15,19 @@ vector resolvable(vector a, data real spacing) {
   }
   return slope;
 }
+
+/**
+ * A population's SDs likewise: unchanged down to 0.6 of the spacing, levelling off below.
+ *
+ * A narrower normal that sat on a grid point would have a sum far above 1, and trap a chain there.
+ */
+vector resolvable_sd(vector spread, data real spacing) {
+  real knee = 0.6 * spacing;
+  vector[rows(spread)] resolved = spread;
+  for (g in 1 : rows(spread)) {
+    if (spread[g] < knee) {
+      resolved[g] = knee * (1 - 0.2 * tanh(5 * (1 - spread[g] / knee)));
+    }
+  }
+  return resolved;
+}
