@@ -34,9 +34,6 @@ def structured_fit(name):
         model = with_part(SIMULATORS["waves"].model(), "population.covariance", name)
         return fit(SIMULATORS["waves"].run(), model, sampling=SHORT)
     responses, model = SIMULATORS[name].run(), SIMULATORS[name].model()
-    if name == "schools":
-        formula = "~ age + (1 + age + gender | school) + (1 | school:class)"
-        model = with_part(model, "population.formula", formula)
     if name == "dif":
         covariates = responses.covariates.replace(dict(zip("12", GROUPS, strict=True)))
         responses = replace(responses, covariates=covariates)

@@ -26,8 +26,9 @@ def simulators() -> None:
         "**Five applications from Azevedo's multilevel IRT slides**, at their real sizes. The "
         "responses are simulated. Each sets the matching model."
     )
-    for cell, (name, (title, _)) in zip(st.columns(len(SCENARIOS)), SCENARIOS.items(), strict=True):
-        if cell.button(title, key=f"scenario:{name}", width="stretch"):
+    row = st.container(horizontal=True)
+    for name, (title, _) in SCENARIOS.items():
+        if row.button(title, key=f"scenario:{name}"):
             responses, model = scenario(name)
             use_responses(responses)
             use_model(model)

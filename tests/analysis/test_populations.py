@@ -140,7 +140,7 @@ def test_waves_are_compared_by_person_and_never_with_fits_of_rows(structured):
 def test_parameters_are_counted(structured):
     expected = {
         "dif": 16 + 2 + 2 * 7,
-        "schools": 16 + 1 + 3 * 12 + 24,
+        "schools": 16 + 1 + 2 * 12 + 24,
         "waves": 24 + 4 + 3,
         "hankel": 24 + 4 + 1,
         "bank": 6 + 2,

@@ -47,4 +47,4 @@ def test_netcdf_labels_groups_and_effects(structured, tmp_path):
     expected = structured("dif").draws[f"mean[{GROUPS[1]}]"]
     np.testing.assert_array_equal(draws["mean"].sel(mean_of=GROUPS[1]), expected)
     assert draws["dif_b"].sel(dif_b_of=f"item1, {GROUPS[1]}").mean() > 0.5
-    assert posterior("schools")["cluster_effect"].sizes["cluster_effect_of"] == 60
+    assert posterior("schools")["cluster_effect"].sizes["cluster_effect_of"] == 48
