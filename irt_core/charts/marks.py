@@ -35,7 +35,7 @@ def item_label(item: str, on_prior: object = False, at_most: int = 40) -> str:
 def item_labels(rows: pd.DataFrame, at_most: int = 40) -> list[str]:
     """A threshold is named by the categories on each side of it, or as b2 if they are too long."""
     names = list(rows["item"])
-    for place, sides in enumerate(rows["between"] if "between" in rows else ()):
+    for place, sides in enumerate(rows.get("between", ())):
         if sides:
             full = f"{names[place]}: {sides}"
             short = f"{names[place]} {rows['parameter'].iloc[place]}"

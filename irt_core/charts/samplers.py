@@ -41,7 +41,8 @@ def traces_plot(series: Series, name: str) -> go.Figure:
         row_height=210,
         column_gap=0.05,
     )
-    return figure(traces, **layout | {"showlegend": False})
+    layout["showlegend"] = False
+    return figure(traces, **layout)
 
 
 def autocorrelation_plot(series: Series) -> go.Figure:

@@ -142,7 +142,7 @@ class Chains:
                 reason = " ".join(str(error).split("Command and output files")[0].split())
                 raise WorkbenchError(f"Stan could not fit this model. {reason[:400]}") from None
             values = read_draws(output.csv_files)
-            if arguments.get("save_diagnostics"):
+            if arguments.get("save_diagnostics") and output.diagnostic_files:
                 # Stan records the gradient of the potential, which is minus the log density.
                 values["gradient"] = -read_draws(output.diagnostic_files)["g_z"]
             return Run(values)

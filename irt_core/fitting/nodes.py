@@ -44,7 +44,7 @@ class Whitened:
     def of(cls, response: Multidimensional, loadings: Loadings, draws: Draws) -> "Whitened":
         correlations = correlation_matrices(draws, loadings)
         # Draws are rounded to six figures, which can tip a nearly singular matrix over.
-        factor = np.linalg.cholesky(correlations + 1e-5 * np.eye(len(loadings.names)))
+        factor: np.ndarray = np.linalg.cholesky(correlations + 1e-5 * np.eye(len(loadings.names)))
         return cls(slopes(draws) @ factor, draws["d"], response.floor(draws), factor)
 
     def __iter__(self) -> Iterator["Whitened"]:
@@ -124,7 +124,8 @@ class Spread:
         centre = (mass[:, None] @ points)[:, 0]
         apart = points - centre[:, None]
         covariance = apart.mT @ (apart * mass[..., None])
-        return cls(centre, np.linalg.cholesky(covariance + 1e-9 * np.eye(points.shape[2])))
+        factor: np.ndarray = np.linalg.cholesky(covariance + 1e-9 * np.eye(points.shape[2]))
+        return cls(centre, factor)
 
     def nodes(self, size: int, rng: np.random.Generator) -> Nodes:
         """Every pattern gets its own random shift, so that their errors do not add up."""

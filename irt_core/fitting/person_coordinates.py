@@ -26,7 +26,7 @@ def person_coordinates(start: PersonStart, layout: Layout) -> Coordinates:
     places = Coordinates.of(start.mean * free, error, free) + Coordinates.of(
         np.log(start.sd) * free, sd_error, free
     )
-    unused = {"cluster_noise": [], "effect_pull": [], "effect_precision": []}
+    unused: dict[str, Any] = {"cluster_noise": [], "effect_pull": [], "effect_precision": []}
     places += Coordinates.of([], data=unused | csr_data("coupling", sparse.csr_array((0, 0))))
     if isinstance(population, Multilevel):
         return places + _regression(start, layout, population)
@@ -108,7 +108,8 @@ def _waves(start: PersonStart, layout: Layout, population: Waves) -> Coordinates
 def dif_coordinates(start: Approximation, layout: Layout) -> Coordinates:
     """An item's shifts are contrasts between its groups, and average to zero over its takers."""
     cells, tested = layout.cells, np.flatnonzero(layout.dif.tested if layout.dif else [])
-    rows, columns, entries, evidence, owner = [], [], [], [np.zeros((5, 0))], []
+    rows, columns, entries, evidence = [], [], [], [np.zeros((5, 0))]
+    owner: list[int] = []
     for position, item in enumerate(tested):
         groups = np.flatnonzero(cells[:, item] >= 0)
         basis, about = _contrasts(*(x[groups, item] for x in start.by_version))

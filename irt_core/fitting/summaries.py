@@ -17,7 +17,8 @@ def summarise(
     draws: Draws, item_names: tuple[str, ...], tail_ess: bool = True
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The item table and the population table."""
-    labels, series = [], []
+    labels: list[tuple[str | None, str]] = []
+    series = []
     for parameter, values in draws.items():
         if values.ndim == 2:
             labels.append((None, parameter))

@@ -93,7 +93,7 @@ class Bank:
                     "the item's categories in the data."
                 )
         guesses = [k.item for k in self.known if k.parameter == "c" and k.estimate > 0]
-        if guesses and "c" not in response.parameters(*np.ones((2, 1)), np.ones((1, 1))):
+        if guesses and "c" not in response.constrained(np.zeros((1, 3))):
             raise InputError(f"The bank has guessing for {listed(guesses, 3)}. Use the 3PL.")
         if response.common_slope and not math.isclose(
             np.ptp([known[0] for known in values.values()]), 0, abs_tol=0.01

@@ -52,7 +52,7 @@ class Layout:
 
     @cached_property
     def patterns(self) -> Patterns:
-        columns = [self.design.groups.index, self.versions]
+        columns: list[np.ndarray] = [self.design.groups.index, self.versions]
         columns += [part for index, values, _ in self.design.blocks for part in (index, values)]
         return collapse(self.responses.scores, distinct_rows(np.column_stack(columns))[1])
 

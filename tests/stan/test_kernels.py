@@ -19,7 +19,9 @@ MISSING_DESIGNS = ("none", "some", "most", "booklets")
 
 @cache
 def program():
-    return cmdstanpy.CmdStanModel(exe_file=executable(Path(__file__).with_name("kernel_pairs.stan")))
+    return cmdstanpy.CmdStanModel(
+        exe_file=executable(Path(__file__).with_name("kernel_pairs.stan"))
+    )
 
 
 def responses(rng, n_persons, n_categories, missing):
