@@ -10,7 +10,7 @@ import tomli_w
 from irt_core.errors import InputError
 from irt_core.models.model import Model
 from irt_core.models.model_file import find_model, first_problem
-from irt_core.models.presets import PRESETS
+from irt_core.models.presets import NAMED, PRESETS
 from irt_core.study.plan import DEFAULTS, Plan, Profile
 
 MAX_PLAN_BYTES = 1_000_000
@@ -87,7 +87,7 @@ def plan_to_dict(plan: Plan) -> dict[str, Any]:
 
 def plan_to_toml(plan: Plan) -> str:
     content = plan_to_dict(plan)
-    if all(PRESETS.get(model.name) == model for model in plan.models):
+    if all(NAMED.get(model.name) == model for model in plan.models):
         content["models"] = list(plan.names)
     return tomli_w.dumps(content)
 
@@ -98,7 +98,7 @@ def _model(entry: Any, folder: Path | None) -> Model:
             return _MODEL.validate_python(entry)
         except pydantic.ValidationError as error:
             raise InputError(f"A model in the plan is not valid. {first_problem(error)}") from None
-    if preset := PRESETS.get(entry.strip().lower()):
+    if preset := NAMED.get(entry.strip().lower()):
         return preset
     if folder and (folder / entry).is_file():
         return find_model(folder / entry)
