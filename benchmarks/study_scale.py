@@ -100,9 +100,8 @@ def pages(folder: Path) -> None:
         remember(Path(home), folder)
         for study in (find_study("paper"), folder.resolve()):
             for page, view in ((name, tab) for name, tabs in views.items() for tab in tabs):
-                app = AppTest.from_file(str(ROOT / "app.py"), default_timeout=600).run()
+                app = AppTest.from_file(str(ROOT / f"pages/study_{page}.py"), default_timeout=600)
                 app.session_state["study"] = app.session_state["study-of-priors"] = str(study)
-                app.switch_page(f"pages/study_{page}.py")
                 app.query_params.update({"view": view} if view else {})
                 row = {"fits": stored_fits(study), "page": page, "view": view or ""}
                 for turn in ("first", "again"):
@@ -112,6 +111,7 @@ def pages(folder: Path) -> None:
                         turn: time.perf_counter() - started,
                         f"{turn} CPU": time.process_time() - cpu,
                     }
+                assert app.selectbox[0].value == str(study)
                 sizes = [len(chart.proto.spec) for chart in app.get("plotly_chart")]
                 rows.append(row | {"chart kB": max(sizes, default=0) / 1000})
     print(pd.DataFrame(rows).round(2).to_string(index=False))
@@ -125,12 +125,11 @@ def _sample(replications: int, **changes: object) -> Plan:
 
 
 def _timed(*arguments: object) -> object:
-    """`replicate`, which leaves the CPU time that it took in the column of seconds."""
+    """`replicate`, with a column for the CPU time that it took."""
     started = sum(os.times()[:4])
     rows = replicate(*arguments)
     each = [(sum(os.times()[:4]) - started) / len(rows.fits)] * len(rows.fits)
-    place = rows.fits.schema.get_field_index("seconds")
-    return replace(rows, fits=rows.fits.set_column(place, "seconds", [each]))
+    return replace(rows, fits=rows.fits.append_column("cpu", [each]))
 
 
 @main.command()
@@ -148,11 +147,11 @@ def overhead() -> None:
             runner.run_study(plan, name, workers=1, progress=watch)
             fits = pd.read_parquet(Path(name) / "fits")
         # The first data set pays for the worker's imports. The clock starts when it is back.
-        alone = fits["seconds"][len(models) :].sum()
-        cpu, wall = np.subtract(marks[1], marks[0])
+        alone = fits[["cpu", "seconds"]][len(models) :]
+        cpu, wall = np.subtract(marks[1], marks[0]) / alone.sum().to_numpy()
         print(
-            f"{len(models)} model(s), {len(fits)} fits of {alone / (len(fits) - len(models)):.2f} "
-            f"CPU-seconds: run / fits is {cpu / alone:.3f} in CPU, {wall / alone:.3f} in wall time"
+            f"{len(models)} model(s), {len(fits)} fits of {alone['cpu'].mean():.2f} CPU-seconds: "
+            f"run / fits is {cpu:.3f} in CPU time and {wall:.3f} in wall time"
         )
 
 

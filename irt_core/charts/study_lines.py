@@ -23,6 +23,9 @@ FACTORS = {
     "missing": "Share missing",
     "response": "True response model",
     "n_categories": "Categories, if rated",
+    "n_dimensions": "Dimensions, if several",
+    "correlation": "Correlation of dimensions",
+    "cross_loading": "Share of items on two dimensions",
 }
 NOTHING = "No usable fit in this selection estimates that."
 _SHORT = {"n_persons": "N", "n_items": "K", "tau_a": "τ_a", "tau_b": "τ_b", "rho": "ρ"}
@@ -34,7 +37,7 @@ _MOST_POINTS = 8_000
 
 
 def factor_title(factor: str) -> str:
-    return FACTORS.get(factor, factor.capitalize())
+    return FACTORS.get(factor, factor.replace("_", " ").capitalize())
 
 
 def level_text(level: object) -> str:

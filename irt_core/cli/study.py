@@ -51,7 +51,7 @@ def _running_options(command: Callable[..., None]) -> Callable[..., None]:
 def study() -> None:
     """Run simulation studies and summarise them.
 
-    PLAN is a TOML file or an included plan: paper, paper-full, pilot or tau-priors.
+    PLAN is a TOML file or an included plan, such as paper, paper-full or tau-priors.
     DIR is a study's folder or a shipped study: paper (the default) or tau-priors.
     """
 

@@ -10,7 +10,7 @@ from irt_core.models.model import Model
 from irt_core.models.presets import PRESETS
 from irt_core.models.response import RESPONSES
 from irt_core.simulation import Generator
-from irt_core.study.plan import DEFAULTS, Plan
+from irt_core.study.plan import DEFAULTS, MAIN_FACTORS, Plan
 from irt_core.study.plan_file import plan_from_toml, read_plan
 from pages.widgets.state import current_model
 
@@ -58,10 +58,14 @@ def _edited(start: Plan, key: str) -> Plan:
         "response": tuple(RESPONSES),
     }
     factors: dict[str, Any] = {}
-    columns = st.columns(2)
+    main = st.columns(2)
+    more = st.expander("More factors", len(start.factors) > len(MAIN_FACTORS)).columns(2)
     for place, (factor, default) in enumerate(DEFAULTS.items()):
         levels = start.factors.get(factor, (default,))
-        factors[factor] = columns[place % 2].multiselect(
+        column = (
+            main[place % 2] if factor in MAIN_FACTORS else more[(place - len(MAIN_FACTORS)) % 2]
+        )
+        factors[factor] = column.multiselect(
             factor_title(factor),
             [_exact(level) for level in sorted({*levels, *paper.get(factor, ())})],
             [_exact(level) for level in levels],
@@ -70,7 +74,7 @@ def _edited(start: Plan, key: str) -> Plan:
             key=f"plan:{key}:{factor}",
             persist_state="session",
         )
-    with columns[len(DEFAULTS) % 2], st.container(horizontal=True):
+    with main[len(MAIN_FACTORS) % 2], st.container(horizontal=True):
         replications, seed = (
             st.number_input(
                 name.capitalize(),

@@ -1,0 +1,149 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from benchmarks.study_rows import write_synthetic
+from irt_core.fitting.sampler import fit
+from irt_core.simulation import simulate
+from irt_core.study.catalogue import find_study, own_studies, remember
+from irt_core.study.criteria import summary
+from irt_core.study.folder import claim, is_running, read_record, stored_fits
+from irt_core.study.plan_file import read_plan
+from irt_core.study.replay import replication
+from irt_core.study.results import Study
+from pages.widgets.jobs import queue
+from tests.waiting import eventually
+
+VIEWS = [
+    ("accuracy", None),
+    ("spread", "Bias of the items"),
+    ("spread", "Bias of the estimated τ"),
+    ("critical", "Negligible bias"),
+    ("critical", "Inverse-gamma priors"),
+    ("correction", None),
+    ("tables", "Table 2: mean bias"),
+    ("tables", "Table 1: correlations"),
+    ("tables", "ANOVA"),
+    ("fits", None),
+]
+
+
+def show(app, view=None, study=None):
+    if view:
+        app.query_params["view"] = view
+    if study:
+        app.session_state["study"] = app.session_state["study-of-priors"] = str(study)
+    app.run()
+    assert not app.exception
+    return app
+
+
+def charts(app):
+    return [chart.proto.spec for chart in app.get("plotly_chart")]
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+@pytest.mark.parametrize(("page", "view"), VIEWS)
+def test_every_view_is_full_on_first_start(open_page, page, view):
+    app = show(open_page(f"study_{page}"), view)
+    assert not app.error and not app.info
+    assert charts(app) or len(app.dataframe[0].value)
+    assert all(len(chart) < 1_000_000 for chart in charts(app))
+
+
+@pytest.mark.parametrize("data_sets", [0, 1, 5])
+def test_every_view_copes_with_a_study_that_has_barely_begun(open_page, home, tmp_path, data_sets):
+    write_synthetic(
+        read_plan("paper"), tmp_path / "new", [[n] for n in range(0, 100 * data_sets, 100)]
+    )
+    remember(home, tmp_path / "new")
+    app = open_page("study_accuracy")
+    for page, view in VIEWS:
+        show(app.switch_page(f"pages/study_{page}.py").run(), view, tmp_path / "new")
+        assert f"stopped at {5 * data_sets} of 10,500" in app.info[0].value
+
+
+def test_filters_change_the_chart_and_the_table(open_page):
+    app = open_page("study_accuracy")
+    labelled(app.multiselect, "Model").set_value(["sh2pl"])
+    labelled(app.multiselect, "True τ_b").set_value([1.5])
+    app.segmented_control(key="study-parameter").set_value("b")
+    app.toggle(key="study-table").set_value(True).run()
+    chosen = Study(find_study(None)).select({"model": ["sh2pl"], "tau_b": [1.5]})
+    expected = summary(chosen, ["model", "n_items", "n_persons"]).query("parameter == 'b'")
+    assert list(app.dataframe[0].value["rmse"]) == pytest.approx(list(expected["rmse"]))
+    assert {trace["name"] for trace in json.loads(charts(app)[0])["data"]} == {"sh2pl"}
+
+
+@pytest.mark.parametrize("rule", ["mean", "estimate"])
+def test_each_rule_gives_a_critical_spread(open_page, rule):
+    app = open_page("study_critical")
+    app.selectbox(key="study-rule").set_value(rule).run()
+    assert charts(app) and "N = 1,200" in app.dataframe[0].value
+
+
+def test_the_largest_chart_stays_small(open_page):
+    app = open_page("study_accuracy")
+    labelled(app.selectbox, "Columns").set_value("tau_a").run()
+    labelled(app.selectbox, "Rows").set_value("tau_b").run()
+    assert len(json.loads(charts(app)[0])["data"]) == 175 and len(charts(app)[0]) < 1_000_000
+
+
+def test_a_replication_opens_as_an_ordinary_fit(open_page, store, finish_fits):
+    app = open_page("study_fits")
+    labelled(app.number_input, "Fit number").set_value(6)
+    labelled(app.button, "Open as an ordinary fit").click().run()
+    finish_fits(app)
+    responses, model, seed = replication(read_plan("paper"), 6)
+    (saved,) = store.fits(responses.fingerprint)
+    assert (saved.model.name, saved.seed) == (model.name, seed)
+
+
+def test_results_previews_the_correction_or_refuses_it(open_page, fitted):
+    inside = fit(simulate(100, 20, tau_a=0.2, tau_b=0.8), "oh2pl")
+    app = show(open_page("results", fits=[inside]), "Correction")
+    own, evidence = (table.value for table in app.dataframe[:2])
+    assert list(own["before"]) == list(inside.items.query("parameter == 'a'")["median"])
+    assert 0 < abs(own["after"] - own["before"]).max() < 0.2
+    assert "Usable: held-out τ_b" in list(evidence["version"])
+    for other, reason in (("oh2pl", "refused for this fit"), ("nh2pl1", "trains it for oh2pl")):
+        app = show(open_page("results", fits=[fitted(other)]), "Correction")
+        assert any(reason in box.value for box in app.info)
+        assert not any("after" in table.value for table in app.dataframe)
+
+
+def test_a_study_is_built_timed_run_stopped_and_deleted(open_page, home):
+    app = open_page("study_run")
+    labelled(app.multiselect, "Items (K)").set_value(["20", "30"])
+    labelled(app.number_input, "Replications").set_value(500)
+    labelled(app.number_input, "Cores").set_value(1).run()
+    assert any("8,000 fits" in text.value for text in app.markdown)
+    for _ in range(2):  # the first plan, and then the edited one
+        assert queue().wait(queue().jobs(f"timing:{home}"), timeout=900)
+        app.run()
+    assert "8,000 fits to run: about" in app.info[0].value
+    app.button(key="start-study").click().run()
+    (folder,) = own_studies(home)
+    try:
+        assert read_record(folder).plan.factors["n_items"] == (20, 30)
+        eventually(lambda: stored_fits(folder), seconds=120)
+        assert charts(show(app.switch_page("pages/study_accuracy.py"))) and is_running(folder)
+        assert app.selectbox(key="study").value == str(folder)
+    finally:
+        show(app.switch_page("pages/study_run.py")).button(key=f"stop:{folder}").click().run()
+    eventually(lambda: not is_running(folder))
+    assert show(app).button(key=f"resume:{folder}")
+    app.button(key=f"remove:{folder}").click().run()
+    assert not folder.exists()
+
+
+def test_a_study_kept_elsewhere_is_only_forgotten(open_page, home, tmp_path):
+    folder = tmp_path / "mine"
+    with claim(folder, replace(read_plan("pilot"), replications=1)):
+        remember(home, folder)
+    open_page("study_run").button(key=f"remove:{folder}").click().run()
+    assert own_studies(home) == [] and read_record(folder)
