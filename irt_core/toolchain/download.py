@@ -7,6 +7,7 @@ caller's. Each line that it prints is the share done.
 import asyncio
 import shutil
 import sys
+import threading
 from pathlib import Path
 
 import rattler
@@ -23,6 +24,7 @@ class Reporter(InstallerReporter):
         self.received = [0] * len(sizes)
         self.linked = 0
         self.percent = -1
+        self.lock = threading.Lock()  # rattler reports from several threads
 
     def on_populate_cache_start(self, operation: int, package_name: str) -> int:
         return self.names.index(package_name)
@@ -38,15 +40,17 @@ class Reporter(InstallerReporter):
         self.on_download_progress(cache_entry, self.sizes[cache_entry], None)
 
     def on_link_complete(self, index: int) -> None:
-        self.linked += 1
+        with self.lock:
+            self.linked += 1
         self.report()
 
     def report(self) -> None:
-        share = _DOWNLOAD_SHARE * sum(self.received) / sum(self.sizes)
-        share += (1 - _DOWNLOAD_SHARE) * self.linked / len(self.sizes)
-        if (percent := int(100 * share)) > self.percent:
-            self.percent = percent
-            print(min(share, 1.0), flush=True)
+        with self.lock:
+            share = _DOWNLOAD_SHARE * sum(self.received) / sum(self.sizes)
+            share += (1 - _DOWNLOAD_SHARE) * self.linked / len(self.sizes)
+            if (percent := int(100 * share)) > self.percent:
+                self.percent = percent
+                print(min(share, 1.0), flush=True)
 
 
 async def install(version: str, prefix: Path, packages: Path) -> None:
