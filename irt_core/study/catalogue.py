@@ -18,7 +18,11 @@ from irt_core.study.plan import Plan
 
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 # Each was made from the plan of the same name.
-SHIPPED = {"paper": "The paper's design (shipped)", "tau-priors": "Priors for τ (shipped)"}
+SHIPPED = {
+    "paper": "The paper's design (shipped)",
+    "tau-priors": "Priors for τ (shipped)",
+    "gpcm": "Partial credit, pooled and separate (shipped)",
+}
 
 _LOG = "run.log"
 _REFUSAL = "Error: "
