@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit
@@ -64,11 +65,12 @@ class Trial:
 
     def _held_out(self, folds: np.ndarray) -> Vector | None:
         predicted = np.full(len(folds), np.nan)
-        for fold in np.unique(folds):
-            held = folds == fold
-            if (~held).sum() < FEWEST_FITS:
-                return None
-            predicted[held] = Regression.train(self.fits[~held]).predict(self.fits[held])
+        with threadpool_limits(1):  # BLAS threads only spin on 32 columns
+            for fold in np.unique(folds):
+                held = folds == fold
+                if (~held).sum() < FEWEST_FITS:
+                    return None
+                predicted[held] = Regression.train(self.fits[~held]).predict(self.fits[held])
         return predicted
 
     def evidence(self, n_persons: int | None = None) -> pd.DataFrame:

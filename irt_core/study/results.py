@@ -3,6 +3,7 @@
 import glob
 import threading
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -23,6 +24,7 @@ Estimate = Literal["median", "mean"]
 NEGLIGIBLE = 0.1  # the paper's limit for relative bias
 STATUSES = ("converged", "flagged", "unconverged", "failed")
 
+_INTERVALS = ("hdi_low", "hdi_high", "eti_low", "eti_high")
 _ERRORS = """
     SELECT *, {estimate}::DOUBLE - truth AS error, error / (1 + abs(truth)) AS relative_error
     FROM {source} WHERE truth IS NOT NULL"""
@@ -79,12 +81,20 @@ class Study:
         self.record = read_record(self.folder)  # after the parts, so that it covers them all
         keys = [(part, part.path("fits").stat().st_mtime_ns) for part in parts]
         self._cached = {key: self._cached.get(key, {}) for key in keys}
-        with duckdb.connect() as database:
-            for (part, _), tables in self._cached.items():
-                if "fits" not in tables:
-                    tables["fits"] = part.read("fits")
-                if estimate not in tables:
-                    tables[estimate] = _scored(database, part.read("items"), estimate)
+        columns = ["fit", "parameter", "truth", estimate, *_INTERVALS]
+
+        def load(key: tuple[Part, int]) -> None:
+            part, tables = key[0], self._cached[key]
+            if "fits" not in tables:
+                tables["fits"] = part.read("fits")
+            tables[estimate] = _scored(database.cursor(), part.read("items", columns), estimate)
+
+        if lacking := [key for key in keys if estimate not in self._cached[key]]:
+            with (
+                duckdb.connect() as database,
+                ThreadPoolExecutor(min(pa.cpu_count(), 8)) as threads,
+            ):
+                list(threads.map(load, lacking))
 
     def _empty(self, estimate: Estimate) -> dict[str, pa.Table]:
         with duckdb.connect() as database:
