@@ -30,7 +30,8 @@ if len(boxes):
         correction_boxes(boxes, trial.evidence(), VERSIONS, lab.looks(selection)[model], BOX_WIDTH),
         "correction",
         "Each box holds the middle half of the items' errors, and its whiskers 95%. A flatter line "
-        "alone is no gain: the RMSE above must fall too. This is the paper's Figure 7.",
+        "alone is no gain: the RMSE above must fall too. Slopes are ± two standard errors. "
+        "This is the paper's Figure 7.",
     )
 st.markdown(
     r"""

@@ -39,7 +39,9 @@ def negligible_bias() -> None:
             found = critical.critical_mean(curves)
         else:
             share = (
-                st.number_input("Many means (%)", 1, 99, int(100 * critical.SHARE), 5, width=150)
+                st.number_input(
+                    "Share of items (%)", 1, 99, int(100 * critical.SHARE), 5, width=150
+                )
                 / 100
             )
             curves = lab.computed(critical.bias_curves, selection)
@@ -75,7 +77,7 @@ def inverse_gamma() -> None:
     with st.container(horizontal=True):
         reference = st.selectbox("Compared with", others, width=260)
         margin = st.number_input(
-            "As well means within (%)", 0.0, 50.0, 100 * critical.MARGIN, 1.0, width=190
+            "Allowed extra error (%)", 0.0, 50.0, 100 * critical.MARGIN, 1.0, width=190
         )
     curves = lab.computed(critical.prior_curves, selection, reference)
     drawn = line_grid(

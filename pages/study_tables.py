@@ -67,6 +67,7 @@ def variance(selection: Selection) -> None:
         )
         selection = lab.pooled_unless_asked(selection)
     formats = {
+        "effect": st.column_config.TextColumn(width=270),
         "p": st.column_config.NumberColumn(format="%.2g"),
         "F": st.column_config.NumberColumn(format="%.1f"),
         "eta_squared": st.column_config.ProgressColumn(format="%.3f", min_value=0, max_value=1),

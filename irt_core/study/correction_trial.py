@@ -165,7 +165,7 @@ def in_words(trial: Trial) -> str:
     tests = trial.evidence().set_index("version")
     places = {"new_conditions": "held-out conditions", "new_tau_b": "a held-out τ_b"}
     found = [
-        f"{tests.at[name, 'change']:+.1%} (± {2 * tests.at[name, 'change_se']:.1%}) on {place}"
+        f"{tests.at[name, 'change']:+.1%} on {place}"
         for name, place in places.items()
         if name in tests.index
     ]
@@ -173,7 +173,7 @@ def in_words(trial: Trial) -> str:
         return "There are too few fits or conditions to train the correction and test it on others."
     headline = {
         "helps": "The correction helps",
-        "harms": "The correction does not help: it makes discriminations less accurate",
+        "harms": "The correction does not help, and can make discriminations less accurate",
         "unproven": "The correction is not shown to help",
     }[trial.verdict()]
     return f"{headline}. Their RMSE changes by {' and by '.join(found)}."

@@ -47,7 +47,7 @@ def own_fit(shown: Shown) -> None:
     with refusals():
         trial = lab.computed(Trial, selection, names[0])
     show_verdict(trial)
-    left, right = st.columns([2, 3])
+    left, right = st.columns([3, 7])
     with left:
         st.subheader("Your discriminations")
         try:
@@ -56,8 +56,8 @@ def own_fit(shown: Shown) -> None:
             st.info(plain(f"The correction is refused for this fit. {error}"))
         else:
             shift = (corrected["after"] - corrected["before"]).iloc[0]
-            st.caption(f"Posterior medians, each moved by {shift:+.3f}. The HDI is uncorrected.")
-            table(corrected, "corrected discriminations")
+            st.caption(f"Posterior medians, each moved by {shift:+.3f}.")
+            table(corrected, "corrected discriminations", column_order=("item", "before", "after"))
     with right:
         st.subheader("Held-out evidence")
         versions = ("none", *HELD_OUT)
