@@ -80,4 +80,4 @@ def item_types() -> pd.DataFrame:
 
 
 def populations() -> pd.DataFrame:
-    return _table((*_STRUCTURES, "bank"), 20)
+    return _table((*_STRUCTURES, "bank"), 40)
