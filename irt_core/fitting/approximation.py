@@ -81,7 +81,7 @@ def approximate(layout: Layout) -> Approximation:
 def _starting_values(patterns: Patterns, n_categories: Indices, response: ResponseModel) -> Vector:
     earned = np.einsum("j,jk->k", patterns.count, np.maximum(patterns.scores, 0))
     possible = np.einsum("j,jk->k", patterns.count, patterns.scores != MISSING) * (n_categories - 1)
-    scale = np.sqrt(response.link_variance / 2.9)
+    scale = response.link_scale
     b = 1.2 * np.log((possible - earned + 1) / (earned + 1))
     prior = response.extra_prior
     extras = np.where(response.extra_slots(n_categories), prior.free_mode if prior else 0, np.nan)

@@ -87,5 +87,5 @@ def needed_spacing(
     exponent = (7 + np.log(len(answered)) / 2) / (2 * np.pi**2)
     for_peaks = narrowest_sd(response, items, answered, extent) / np.sqrt(exponent)
     steepest = items["a"][:, answered.any(axis=0)].max(axis=1).clip(max=_STEEPEST)
-    for_slopes = np.sqrt(response.link_variance / 2.9) / (exponent * steepest)
+    for_slopes = response.link_scale / (exponent * steepest)
     return float(np.quantile(np.minimum(for_peaks, for_slopes), 0.25))

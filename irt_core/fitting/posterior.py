@@ -108,7 +108,7 @@ class Posterior:
         """What the chains cannot show: a grid too coarse for the estimates."""
         spacing = Grid.spaced(self.spacing, extent=self.extent).spacing
         # stan/functions/resolvable.stan levels slopes off from here.
-        knee = 3 / spacing * np.sqrt(self.model.response.link_variance / 2.9)
+        knee = 3 / spacing * self.model.response.link_scale
         slopes = items[items["parameter"] == "a"].set_index("item")["median"]
         slopes = slopes[self.responses.varies]
         if spacing < 2 * self.spacing and not (slopes > knee).any():

@@ -41,7 +41,7 @@ class ResidualChecks:
 
 def residual_checks(fit: Fit, persons: Mask | None = None) -> ResidualChecks:
     answered = answers_of(fit.responses, persons)
-    edges = _ZONE_EDGES * np.sqrt(fit.model.response.link_variance / 2.9)
+    edges = _ZONE_EDGES * fit.model.response.link_scale
     cells = np.zeros(answered.shape, np.float32)
     totals = []
     for batch in residual_batches(fit, answered, affordable(fit, RESIDUAL_DRAWS)):

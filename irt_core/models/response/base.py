@@ -4,6 +4,7 @@ Item parameters have shape (..., item), with NaN where an item lacks one. Abilit
 or (..., 1, point). Results are (..., item, point), or (..., item, category, point).
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
@@ -20,6 +21,7 @@ ExtraPrior = Normal | LogNormal | Beta
 # The log probability of a category that an item does not have. Finite, so that 0 times it is 0.
 IMPOSSIBLE = -1e6
 _STEP = 1e-4
+_LOGISTIC_VARIANCE = 2.9
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,12 @@ class Response:
     @property
     def link_variance(self) -> float:
         """The variance of the normal distribution whose cumulative curve is nearest the link."""
-        return 2.9
+        return _LOGISTIC_VARIANCE
+
+    @property
+    def link_scale(self) -> float:
+        """What one logit is worth on this link's scale."""
+        return math.sqrt(self.link_variance / _LOGISTIC_VARIANCE)
 
     @property
     def has_sufficient_statistic(self) -> bool:
