@@ -120,7 +120,7 @@ def _bands(curves: dict[str, Vector], abilities: Vector) -> pd.DataFrame:
 
 
 def _laid_out(fit: Fit) -> tuple[Layout, DIFDesign]:
-    layout = Layout.of(fit.responses, fit.model)
+    layout = fit.layout
     if not layout.dif:
         raise InputError("This fit's items are the same in every group. Fit a model with DIF.")
     return layout, layout.dif

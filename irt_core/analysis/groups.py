@@ -10,7 +10,6 @@ from irt_core.analysis.curves import abilities_of, band
 from irt_core.analysis.intervals import median_and_hdi
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit, thinned
-from irt_core.models.layout import Layout
 from irt_core.models.population.design import items_seen
 from irt_core.models.priors import Vector
 
@@ -20,7 +19,7 @@ _DRAWS, _DENSITY_DRAWS = 4000, 400
 
 def moments(fit: Fit, n_draws: int = _DRAWS) -> tuple[tuple[str, ...], Vector, Vector]:
     """The groups or waves, with their means and SDs as (draw, group)."""
-    levels = Layout.of(fit.responses, fit.model).design.groups.levels
+    levels = fit.layout.design.groups.levels
     if f"mean[{levels[0]}]" not in fit.draws:
         raise InputError("This fit has one group of persons, with mean 0 and SD 1.")
     stacked = {x: np.dstack([fit.draws[f"{x}[{g}]"] for g in levels]) for x in ("mean", "sd")}
@@ -30,7 +29,7 @@ def moments(fit: Fit, n_draws: int = _DRAWS) -> tuple[tuple[str, ...], Vector, V
 
 def group_abilities(fit: Fit) -> pd.DataFrame:
     """group, persons (who answered), reference, and mean and sd, each with its _low and _high."""
-    design, (levels, mean, sd) = Layout.of(fit.responses, fit.model).design, moments(fit)
+    design, (levels, mean, sd) = fit.layout.design, moments(fit)
     persons = np.bincount(design.groups.index, fit.responses.answered.any(axis=1)).astype(int)
     reference = [g == design.reference for g in range(len(levels))]
     parts = [
@@ -63,7 +62,7 @@ def ability_densities(fit: Fit) -> pd.DataFrame:
 
 def booklet_design(fit: Fit) -> pd.DataFrame:
     """Groups × items: the share of a group's persons who answered the item."""
-    groups, answered = Layout.of(fit.responses, fit.model).design.groups, fit.responses.answered
+    groups, answered = fit.layout.design.groups, fit.responses.answered
     took_part = answered.any(axis=1)
     shares = [
         answered[took_part & (groups.index == g)].mean(axis=0) for g in range(len(groups.levels))
@@ -76,7 +75,7 @@ def links(fit: Fit) -> pd.DataFrame:
 
     An item bank is one more group in the chain. A link is thin if few of its groups' items make it.
     """
-    layout = Layout.of(fit.responses, fit.model)
+    layout = fit.layout
     names, seen = layout.design.groups.levels, items_seen(fit.responses, layout.design.groups)
     if fit.model.bank:
         names += ("the bank",)

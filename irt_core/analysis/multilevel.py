@@ -35,13 +35,13 @@ def intraclass_correlations(fit: Fit) -> pd.DataFrame:
 
 def cluster_terms(fit: Fit) -> dict[str, list[str]]:
     """Each kind of cluster, with the coefficients that vary over it."""
-    terms = Layout.of(fit.responses, fit.model).design.terms
+    terms = fit.layout.design.terms
     return {term.clusters.name: list(term.varying) for term in terms}
 
 
 def cluster_effects(fit: Fit, clusters: str, coefficient: str = "intercept") -> pd.DataFrame:
     """cluster, persons, and the median and HDI of its gap from the average; lowest first."""
-    design = Layout.of(fit.responses, fit.model).design
+    design = fit.layout.design
     term, start = _term(design, clusters)
     if coefficient not in term.varying:
         raise InputError(f"{coefficient!r} does not vary over {clusters!r} in this fit.")
@@ -58,7 +58,7 @@ def cluster_means(fit: Fit, clusters: str) -> pd.DataFrame:
     raw is the mean ability that makes the cluster's own answers most likely. It is missing where
     they set no limit to it, as when all are right.
     """
-    layout, responses = Layout.of(fit.responses, fit.model), fit.responses
+    layout, responses = fit.layout, fit.responses
     term, _ = _term(layout.design, clusters)
     rows, index = _clusters(fit, term), term.clusters.index
     took_part, effects = responses.answered.any(axis=1), thinned(fit.effects, _DRAWS)

@@ -12,7 +12,6 @@ from irt_core.fitting.nodes import Spread
 from irt_core.fitting.quadrature import indicators, normalised
 from irt_core.fitting.result import Draws, Fit, thinned
 from irt_core.fitting.strata import strata
-from irt_core.models.layout import Layout
 from irt_core.models.population.columns import Factor
 from irt_core.models.priors import Vector
 
@@ -22,14 +21,14 @@ _VALUES_TIMES_DRAWS, _FEWEST_DRAWS = 60_000_000, 100
 
 def followed(fit: Fit) -> Factor:
     """Which person each row of the responses is."""
-    if not (persons := Layout.of(fit.responses, fit.model).design.persons):
+    if not (persons := fit.layout.design.persons):
         raise InputError("This fit does not follow persons over waves.")
     return persons
 
 
 def paths(fit: Fit) -> pd.DataFrame:
     """person, wave, and the score there, by person and wave. A wave that was missed has no row."""
-    waves, persons = Layout.of(fit.responses, fit.model).design.groups, followed(fit)
+    waves, persons = fit.layout.design.groups, followed(fit)
     rows = fit.persons.assign(person=np.array(persons.levels, object)[persons.index])
     rows.insert(1, "wave", np.array(waves.levels, object)[waves.index])
     rows = rows.iloc[np.lexsort((waves.index, persons.index))]
@@ -62,7 +61,7 @@ def marginal_log_likelihood(fit: Fit, n_draws: int) -> Vector:
     It takes fewer draws than asked if there are many persons and waves. The integral is by
     importance sampling on Sobol points, which are the same for every draw and every fit.
     """
-    layout, persons = Layout.of(fit.responses, fit.model), followed(fit)
+    layout, persons = fit.layout, followed(fit)
     waves, response = layout.design.groups, fit.model.response
     shape = len(persons.levels), len(waves.levels)
     n_nodes = 128 if shape[1] <= 3 else 512

@@ -14,7 +14,6 @@ from irt_core.fitting.grid import Grid
 from irt_core.fitting.quadrature import indicators, normalised, quantiles
 from irt_core.fitting.result import Draws, Fit
 from irt_core.fitting.strata import log_prior, strata
-from irt_core.models.layout import Layout
 from irt_core.models.patterns import Indices, Scores
 from irt_core.models.priors import Vector
 from irt_core.models.response import Multidimensional, ResponseModel
@@ -70,7 +69,7 @@ def blocks(fit: Fit, n_draws: int) -> Iterator[Block | DimensionBlock]:
     if isinstance(fit.model.response, Multidimensional):
         yield from dimension_blocks(fit, n_draws)
         return
-    layout, response = Layout.of(fit.responses, fit.model), fit.model.response
+    layout, response = fit.layout, fit.model.response
     items = {name: values for name, values in fit.draws.items() if values.ndim == 3}
     for stratum in strata(layout, items, fit.effects, n_draws):
         grid = stratum.fine_grid(layout)

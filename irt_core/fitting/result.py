@@ -1,12 +1,15 @@
 """A finished fit: plain data, which can be stored and reopened without Stan."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from irt_core.data.responses import Responses
+from irt_core.fitting.settings import Sampling
+from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 
 HDI_PROBABILITY = 0.95
@@ -62,6 +65,11 @@ class Fit:
     # Where the persons are not one standard normal group, (chain, draw, element) arrays in the
     # order of models.layout.Layout: group_mean, residual_sd, coefficients, dif_log_a, dif_b.
     effects: Draws = field(default_factory=dict)
+    sampling: Sampling | None = None  # as it was asked for; None is the model's default
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout.of(self.responses, self.model)
 
     def item_draws(self, at_most: int) -> Draws:
         """Evenly spaced draws from all chains, as (draw, item) arrays."""

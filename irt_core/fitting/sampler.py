@@ -87,7 +87,7 @@ def fit(
         raise InputError("The seed must be 0 or more.")
     response, cores, rng = model.response, cores or os.cpu_count() or 1, np.random.default_rng(seed)
     several, chains = isinstance(response, Multidimensional), None
-    sampling = sampling or (SEVERAL_DIMENSIONS if several else DEFAULT)
+    asked, sampling = sampling, sampling or (SEVERAL_DIMENSIONS if several else DEFAULT)
     if engine == "stan":
         program = executable(multidimensional.PROGRAM if several else PROGRAM, progress)
         chains = Chains(program, rng, cores, progress)
@@ -123,6 +123,7 @@ def fit(
         seconds=time.perf_counter() - started,
         engine=engine,
         effects=effects,
+        sampling=asked,
     )
 
 

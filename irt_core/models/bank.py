@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from irt_core.data.responses import Responses
+from irt_core.data.values import listed
 from irt_core.errors import InputError
-from irt_core.models.population.columns import listed
 from irt_core.models.priors import Vector, check_range
 from irt_core.models.response import ResponseModel
 

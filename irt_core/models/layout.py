@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from irt_core.data.responses import Responses
+from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.models.dif import DIFDesign
 from irt_core.models.model import Model
 from irt_core.models.patterns import Indices, Patterns, collapse, distinct_rows
-from irt_core.models.population.columns import Factor, listed
+from irt_core.models.population.columns import Factor
 from irt_core.models.population.design import Design, check_linked, items_seen
 from irt_core.models.priors import Vector
 

@@ -1,7 +1,6 @@
 """Which items measure which dimensions, and whether responses can identify that pattern."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -11,6 +10,7 @@ from itertools import combinations, compress
 import numpy as np
 from numpy.typing import NDArray
 
+from irt_core.data.values import listed
 from irt_core.errors import InputError
 
 MAX_DIMENSIONS = 6
@@ -113,7 +113,7 @@ def identified(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> Loa
     loadings = assign(dimensions, items)
     loads = loadings.loads
     if left := [item for item, row in zip(items, loads, strict=True) if not row.any()]:
-        raise InputError(f"Every item needs a dimension. These have none: {_listed(left)}.")
+        raise InputError(f"Every item needs a dimension. These have none: {listed(left)}.")
     for name, column in zip(loadings.names, loads.T, strict=True):
         if column.sum() < MIN_ITEMS:
             raise _unidentified(
@@ -128,7 +128,7 @@ def identified(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> Loa
     if loose := _loose_items(loads):
         raise _unidentified(
             f"it has more slopes than the responses can tell apart, on "
-            f"{_listed(items[k] for k in loose)}. Remove a cross-loading, or add items."
+            f"{listed(items[k] for k in loose)}. Remove a cross-loading, or add items."
         )
     return loadings
 
@@ -180,8 +180,3 @@ def _free(gram: NDArray[np.float64]) -> NDArray[np.bool_]:
 
 def _unidentified(reason: str) -> InputError:
     return InputError(f"This pattern is not identified: {reason}")
-
-
-def _listed(items: Iterable[str]) -> str:
-    names = [repr(item) for item in items]
-    return ", ".join(names[:6]) + f" and {len(names) - 6} more" * (len(names) > 6)

@@ -8,10 +8,10 @@ import pandas as pd
 
 from irt_core.data import names
 from irt_core.data.responses import Responses
+from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.models.model import Model
 from irt_core.models.population import Groups, Multilevel, Population, SingleGroup, Waves
-from irt_core.models.population.columns import listed
 from irt_core.models.population.design import MAX_GROUPS
 from irt_core.models.population.formula import parse, quoted
 from irt_core.models.priors import Prior

@@ -10,7 +10,6 @@ import numpy as np
 
 from irt_core.data.responses import MISSING
 from irt_core.fitting.result import Fit
-from irt_core.models.layout import Layout
 from irt_core.models.model_file import model_to_json
 from irt_core.store.atomic import write_files
 
@@ -57,7 +56,7 @@ def _effects(fit: Fit) -> dict[str, tuple[Sequence[str], np.ndarray]]:
     """Clusters' effects, in the file's units, and each item's shifts in each DIF group."""
     if not fit.effects:
         return {}
-    layout, found = Layout.of(fit.responses, fit.model), {}
+    layout, found = fit.layout, {}
     units = {
         f"{term.clusters.name}={level}: {name}": predictor.unit
         for term in layout.design.terms

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from irt_core.data.values import counted
 from irt_core.fitting.settings import Sampling
 from irt_core.jobs.queue import Job
 from irt_core.progress import Progress
@@ -34,8 +35,8 @@ class Forecast:
     def __str__(self) -> str:
         stored = f" ({self.stored:,} more are stored already)" if self.stored else ""
         return (
-            f"{_counted(self.fits, 'fit')} to run{stored}: about {duration(self.seconds)} on "
-            f"{_counted(self.workers, 'worker')}, at {self.seconds_per_fit:.2f} s a fit."
+            f"{counted(self.fits, 'fit')} to run{stored}: about {duration(self.seconds)} on "
+            f"{counted(self.workers, 'worker')}, at {self.seconds_per_fit:.2f} s a fit."
         )
 
 
@@ -67,12 +68,8 @@ def seconds_per_fit(fits: list[DataSet], sampling: Sampling, release: str = __ve
 def duration(seconds: float) -> str:
     for unit, size in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
         if seconds >= 2 * size:
-            return _counted(round(seconds / size), unit)
-    return _counted(max(round(seconds), 1), "second")
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+            return counted(round(seconds / size), unit)
+    return counted(max(round(seconds), 1), "second")
 
 
 def timing_job(plan: Plan, owner: str) -> Job:

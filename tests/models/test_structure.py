@@ -65,7 +65,7 @@ def test_an_unlinked_design_names_its_parts_unless_a_bank_links_them():
     scores = DATA.scores.copy()
     scores[ROW % 3 < 2, 3:] = scores[ROW % 3 == 2, :3] = -1
     apart, model = replace(DATA, scores=scores), Model(population=Groups("form"))
-    with pytest.raises(InputError, match=r"not linked.*'A', 'B'; 'C'"):
+    with pytest.raises(InputError, match=r"not linked.*'A' and 'B'; 'C'"):
         Layout.of(apart, model)
     bank = Bank((*BANK.known, Known("item6", "a", 1), Known("item6", "b", 1)))
     assert Layout.of(apart, replace(model, bank=bank)).design.reference is None

@@ -12,8 +12,9 @@ from scipy.special import logsumexp
 from irt_core.analysis.checks.groups import Mask, chosen
 from irt_core.analysis.checks.population_priors import n_parameters
 from irt_core.analysis.checks.replicates import batches, with_draws
-from irt_core.analysis.checks.verdicts import Check, counted, named
+from irt_core.analysis.checks.verdicts import Check, named
 from irt_core.analysis.waves import followed, marginal_log_likelihood
+from irt_core.data.values import counted
 from irt_core.errors import InputError
 from irt_core.fitting.grid import chunks
 from irt_core.fitting.result import Fit

@@ -7,7 +7,8 @@ import pandas as pd
 
 from irt_core.analysis.checks.groups import Mask, answers_of
 from irt_core.analysis.checks.replicates import RESIDUAL_DRAWS, affordable, residual_batches
-from irt_core.analysis.checks.verdicts import Check, counted, judge, named, p_values, worst_first
+from irt_core.analysis.checks.verdicts import Check, judge, named, p_values, worst_first
+from irt_core.data.values import counted
 from irt_core.fitting.result import Fit
 
 FEWEST_PERSONS, FEWEST_ITEMS = 10, 5

@@ -14,8 +14,9 @@ from irt_core.analysis.checks.replicates import (
     predictive_counts,
     residual_batches,
 )
-from irt_core.analysis.checks.verdicts import Check, Judged, counted, judge, named, worst_first
+from irt_core.analysis.checks.verdicts import Check, Judged, judge, named, worst_first
 from irt_core.data.responses import Responses
+from irt_core.data.values import counted
 from irt_core.fitting.grid import chunks
 from irt_core.fitting.result import Fit
 from irt_core.models.patterns import Scores

@@ -4,7 +4,6 @@ import numpy as np
 
 from irt_core.analysis.waves import correlation_matrices
 from irt_core.fitting.result import Draws, Fit, thinned
-from irt_core.models.layout import Layout
 from irt_core.models.population import Multilevel, Waves
 from irt_core.models.priors import Prior, Vector
 from irt_core.models.structure import structure_priors
@@ -14,7 +13,7 @@ def priors_and_values(fit: Fit, draws: Draws) -> dict[str, tuple[Prior, Vector]]
     """In plain words, each prior with the (draw, ...) values that it is the prior of."""
     if fit.model.is_plain:
         return {}
-    design, population = Layout.of(fit.responses, fit.model).design, fit.model.population
+    design, population = fit.layout.design, fit.model.population
     effects = thinned(fit.effects, len(draws["a"]))
     sd = effects["residual_sd"]
     if isinstance(population, Waves):
@@ -46,7 +45,7 @@ def correlation_log_prior(fit: Fit, draws: Draws) -> dict[str, Vector]:
     population = fit.model.population
     if not isinstance(population, Multilevel | Waves):
         return {}
-    design = Layout.of(fit.responses, fit.model).design
+    design = fit.layout.design
     sets = [(tuple(term.varying), f"{term.clusters.name}: ") for term in design.terms]
     sets += [(design.groups.levels, "")] * isinstance(population, Waves)
     logs = [np.linalg.slogdet(correlation_matrices(draws, *names))[1] for names in sets]
@@ -59,7 +58,7 @@ def correlation_log_prior(fit: Fit, draws: Draws) -> dict[str, Vector]:
 
 def n_parameters(fit: Fit) -> int:
     """Those that a person's likelihood depends on: clusters' effects, but not their spread."""
-    layout, population = Layout.of(fit.responses, fit.model), fit.model.population
+    layout, population = fit.layout, fit.model.population
     size = len(layout.design.groups.levels)
     count = 2 * (size - (layout.design.reference is not None))
     if isinstance(population, Waves):

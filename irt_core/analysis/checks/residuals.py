@@ -14,7 +14,8 @@ from irt_core.analysis.checks.replicates import (
     affordable,
     residual_batches,
 )
-from irt_core.analysis.checks.verdicts import Check, counted, judge, named, worst_first
+from irt_core.analysis.checks.verdicts import Check, judge, named, worst_first
+from irt_core.data.values import counted
 from irt_core.fitting.grid import chunks
 from irt_core.fitting.result import Fit
 from irt_core.models.priors import Vector

@@ -7,8 +7,9 @@ import pandas as pd
 
 from irt_core.analysis.checks.groups import Mask, answers_of
 from irt_core.analysis.checks.replicates import PREDICTIVE_DRAWS, affordable, predictive_counts
-from irt_core.analysis.checks.verdicts import Check, counted, judge, named, worst_first
+from irt_core.analysis.checks.verdicts import Check, judge, named, worst_first
 from irt_core.data.responses import Responses
+from irt_core.data.values import counted
 from irt_core.fitting.result import Fit
 from irt_core.models.patterns import Indices, Scores
 from irt_core.models.priors import Vector

@@ -5,8 +5,9 @@ import pandas as pd
 from scipy.special import ndtr, ndtri, stdtrit
 
 from irt_core.analysis.checks.population_priors import correlation_log_prior, priors_and_values
-from irt_core.analysis.checks.verdicts import FALSE_ALARMS, Check, counted, named
+from irt_core.analysis.checks.verdicts import FALSE_ALARMS, Check, named
 from irt_core.analysis.names import noun, title
+from irt_core.data.values import counted
 from irt_core.fitting.result import Fit
 from irt_core.models.item_priors import POPULATION, WishartItems
 from irt_core.models.priors import LogNormal, Prior, Vector

@@ -91,7 +91,3 @@ def named(names: Iterable[str], total: int | None = None) -> str:
     shown = names[:_MOST_NAMED]
     more = (total or len(names)) - len(shown)
     return ", ".join(shown) + f" and {more:,} more" * (more > 0)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from irt_core.data.responses import Responses
+from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
@@ -56,11 +57,6 @@ def numbers(responses: Responses, column: str) -> Vector | None:
             f"{text.iloc[row]!r}. Correct it, or write C({text.name}) if these are categories."
         )
     return None
-
-
-def listed(names: tuple[str, ...] | list[str], at_most: int = 8) -> str:
-    rest = f" and {len(names) - at_most:,} more" * (len(names) > at_most)
-    return ", ".join(map(repr, names[:at_most])) + rest
 
 
 def _text(responses: Responses, column: str) -> pd.Series:

@@ -13,9 +13,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from irt_core.data.responses import Responses
+from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.models.patterns import Indices
-from irt_core.models.population.columns import Factor, listed
+from irt_core.models.population.columns import Factor
 from irt_core.models.priors import Vector
 
 MAX_GROUPS = 50
