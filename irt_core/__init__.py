@@ -34,6 +34,9 @@ if TYPE_CHECKING:
     from irt_core.models.population import Waves as Waves
     from irt_core.models.presets import PRESETS as PRESETS
     from irt_core.models.response import Multidimensional as Multidimensional
+    from irt_core.scoring.persons import score as score
+    from irt_core.scoring.raw_scores import raw_score_table as raw_score_table
+    from irt_core.scoring.scale import Scale as Scale
     from irt_core.simulation import simulate as simulate
     from irt_core.simulation.populations import GroupSimulation as GroupSimulation
     from irt_core.simulation.populations import SchoolSimulation as SchoolSimulation
@@ -72,6 +75,9 @@ _MODULES = {
     "models.response": ("Multidimensional",),
     "models.model": ("Model",),
     "models.presets": ("PRESETS",),
+    "scoring.persons": ("score",),
+    "scoring.raw_scores": ("raw_score_table",),
+    "scoring.scale": ("Scale",),
     "store.fit_folder": ("load_fit", "save_fit"),
     "store.netcdf": ("save_draws",),
     "study.plan": ("Plan",),

@@ -83,7 +83,7 @@ def _likeliest_shifts(fit: Fit, layout: Layout, index: np.ndarray) -> Vector:
     )
     totals = np.zeros((index.max() + 1, len(_SHIFTS)))
     for stratum in strata(layout, items, effects, 1):
-        grid, sd = stratum.fine_grid(layout), stratum.sd[0]
+        grid, sd = stratum.fine_grid(fit.model.response, fit.responses.answered), stratum.sd[0]
         tables = fit.model.response.log_probabilities(stratum.items, grid.points)[0]
         centre = grid.points.mean()
         # Moving a normal prior by s of its SDs multiplies its density by exp(s·z − s²/2).

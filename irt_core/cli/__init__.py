@@ -11,7 +11,7 @@ from irt_core.errors import WorkbenchError
 from irt_core.paths import ROOT
 
 # Each is defined under its name in the module of that name, which is imported only when needed.
-_COMMANDS = ("fit", "simulate", "study")
+_COMMANDS = ("fit", "score", "report", "simulate", "study")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from irt_core.analysis import classical
 from irt_core.analysis.convergence import verdict
 from irt_core.analysis.dif import dif_items
 from irt_core.analysis.plausible import N_VALUES, plausible_values
+from irt_core.cli.output import check_output, write_output
 from irt_core.cli.reading import reading_options
 from irt_core.cli.structure import Structure, structure_options
 from irt_core.data.values import listed
@@ -26,7 +27,6 @@ from irt_core.models.loadings import parse_dimension
 from irt_core.models.model_file import find_model
 from irt_core.models.presets import PRESETS
 from irt_core.models.response import RESPONSES
-from irt_core.store.atomic import write_files
 from irt_core.store.fit_folder import check_destination, save_fit
 from irt_core.store.netcdf import save_draws
 from irt_core.terminal import progress_bar
@@ -95,8 +95,7 @@ def fit(
     check_engine(engine, chosen, responses)
     known = Layout.of(responses, chosen).known[0]
     check_destination(out, chosen)
-    if plausible and plausible.resolve() == data.resolve():
-        raise click.UsageError("--plausible-values names the file of responses. Name a new file.")
+    check_output(*filter(None, (draws, plausible)), read=data)
     click.echo(f"Read {responses.n_persons:,} persons and {responses.n_items:,} items.")
     if chosen.bank:
         click.echo(f"The bank has {len(known):,} of the items.")
@@ -115,7 +114,7 @@ def fit(
     if draws:
         save_draws(result, draws)
     if plausible:
-        write_files(plausible.parent, {plausible.name: csv_bytes(plausible_values(result))})
+        write_output(plausible, csv_bytes(plausible_values(result)))
     if chosen.dif:
         flagged = dif_items(result).query("status == 'flagged'")["item"]
         click.echo(f"Flagged for DIF: {listed(flagged) or 'no item'}.")

@@ -1,12 +1,15 @@
 """The options that answer the reader's questions, for every command that reads responses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
+from irt_core.data.layout import CODING_OPTIONS
+
+_Command = Callable[..., Any]
 _COLUMNS = {"multiple": True, "metavar": "COLUMN"}
 _VALUES = {"multiple": True, "metavar": "[ITEM=]VALUE"}
 _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -37,16 +40,22 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def reading_options(command: _Command, names: Collection[str] = tuple(_OPTIONS)) -> _Command:
     """Hands the command one argument, `reading`, for `read_responses(path, **reading)`."""
 
     @wraps(command)
     def gathered(*args: Any, **kwargs: Any) -> Any:
-        given = {name: kwargs.pop(name) for name in _OPTIONS}
+        given = {name: kwargs.pop(name) for name in names}
         reading = {name: value for name, value in given.items() if value not in (None, ())}
         return command(*args, reading=reading, **kwargs)
 
-    decorated: Callable[..., Any] = gathered
-    for name, (text, settings) in reversed(_OPTIONS.items()):
+    decorated: _Command = gathered
+    for name in reversed(list(names)):
+        text, settings = _OPTIONS[name]
         decorated = click.option(f"--{name.replace('_', '-')}", help=text, **settings)(decorated)
     return decorated
+
+
+def layout_options(command: _Command) -> _Command:
+    """Without those that set the coding, for a file that takes it from a fit."""
+    return reading_options(command, [name for name in _OPTIONS if name not in CODING_OPTIONS])

@@ -21,6 +21,7 @@ ROLES: tuple[Role, ...] = (
     "response_column",
 )
 MEANINGS = ("missing", "wrong", "right")
+CODING_OPTIONS = ("key", "scale", "omitted", "reverse")
 _RANGE = re.compile(r"(-?\d{1,4})\s*(?:\.\.|-|–)\s*(-?\d{1,4})")
 _FOR_ITEM = re.compile(r"([^=<]*[^=<\s])=(\S.*)")
 

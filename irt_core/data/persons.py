@@ -19,7 +19,35 @@ from irt_core.errors import InputError
 _COUNT = re.compile(r"(\d{1,12})(?:[.,]0{1,2})?")
 
 
-def person_names(records: Records, roles: Roles, found: Findings) -> list[str]:
+def name_persons(
+    persons: Records, items: Records, roles: Roles, found: Findings
+) -> tuple[Records, Records, list[str]]:
+    """Both with one row per person, counted patterns repeated, and the persons' names."""
+    ids = _ids(persons, roles, found)
+    if not (counts := having(roles, "count")):
+        return persons, items, ids
+    rows = _expand_counts(persons, counts[0], len(items.columns))
+    found.notes.append(
+        f"Each row stands for as many persons as {counts[0]!r} says: "
+        f"{counted(len(persons), 'pattern')}, {counted(len(rows), 'person')}."
+    )
+    return persons.take(rows), items.take(rows), [str(n) for n in range(1, len(rows) + 1)]
+
+
+def covariate_table(persons: Records, columns: list[str]) -> pd.DataFrame:
+    """Those of the columns that are the persons' own."""
+    return pd.DataFrame(
+        {name: _covariate(persons.columns[name]) for name in columns if name in persons.columns}
+    )
+
+
+def _covariate(column: Column) -> pd.Series:
+    pairs = zip(column.texts, column.values, strict=True)
+    texts = pd.array([text if value in column.answers else None for text, value in pairs], "str")
+    return pd.Series(texts.take(column.codes.astype(np.intp)))
+
+
+def _ids(records: Records, roles: Roles, found: Findings) -> list[str]:
     ids = having(roles, "id")
     if not ids:
         return [str(number) for number in range(1, len(records) + 1)]
@@ -40,7 +68,7 @@ def person_names(records: Records, roles: Roles, found: Findings) -> list[str]:
     return persons
 
 
-def expand_counts(records: Records, name: str, n_items: int) -> Indices:
+def _expand_counts(records: Records, name: str, n_items: int) -> Indices:
     """Each row's index, as many times as its count."""
     column = records.columns[name]
     counts = []

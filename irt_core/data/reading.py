@@ -14,11 +14,12 @@ from irt_core.data.header import find_records, split_key_row
 from irt_core.data.key import load_key, match_key
 from irt_core.data.layout import Choice, Findings, Layout, OpenQuestion, Question
 from irt_core.data.limits import check_size
-from irt_core.data.persons import expand_counts, long_roles, person_names, widen
+from irt_core.data.new_answers import read_like
+from irt_core.data.persons import covariate_table, long_roles, name_persons, widen
 from irt_core.data.responses import MISSING, Responses
 from irt_core.data.roles import Roles, having, is_never_item, stated_roles, wide_roles
 from irt_core.data.scoring import apply_maps, option_table, reverse_items, score_items, value_counts
-from irt_core.data.table import Column, Records, Table
+from irt_core.data.table import Records, Table
 from irt_core.data.values import counted, listed
 from irt_core.errors import InputError
 
@@ -35,21 +36,30 @@ class Reading:
 
 
 def read_responses(
-    path: str | Path, *, key: str | Path | Mapping[str, object] | None = None, **options: Any
+    path: str | Path,
+    *,
+    key: str | Path | Mapping[str, object] | None = None,
+    like: Responses | None = None,
+    **options: Any,
 ) -> Responses:
-    """The options are the fields of `Layout`. An ambiguous file raises `OpenQuestion`."""
+    """The options are the fields of `Layout`. An ambiguous file raises `OpenQuestion`.
+
+    With `like`, the items and their coding are those of these earlier responses.
+    """
     layout = Layout(key=() if key is None else load_key(key)).with_options(**options)
     path = Path(path)
-    reading = interpret(read_table(file_bytes(path), path.name, layout.sheet), layout, path.stem)
+    table = read_table(file_bytes(path), path.name, layout.sheet)
+    reading = interpret(table, layout, path.stem, like)
     if reading.responses is None:
         raise OpenQuestion(*reading.questions)
     return reading.responses
 
 
-def interpret(table: Table, layout: Layout, name: str) -> Reading:
+def interpret(table: Table, layout: Layout, name: str, like: Responses | None = None) -> Reading:
     reading = Reading()
     try:
-        reading.responses = replace(_read(table, layout, reading), name=name)
+        responses = read_like(table, layout, like) if like else _read(table, layout, reading)
+        reading.responses = replace(responses, name=name)
     except OpenQuestion as unsettled:
         reading.questions = unsettled.questions
     except InputError as error:
@@ -61,15 +71,7 @@ def _read(table: Table, layout: Layout, reading: Reading) -> Responses:
     found = Findings()
     persons, items, key = _arrange(table, layout, reading, found)
     roles = {name: reading.roles[name] for name in persons.columns}
-    ids = person_names(persons, reading.roles, found)
-    if counts := having(roles, "count"):
-        rows = expand_counts(persons, counts[0], len(items.columns))
-        found.notes.append(
-            f"Each row stands for as many persons as {counts[0]!r} says: "
-            f"{counted(len(persons), 'pattern')}, {counted(len(rows), 'person')}."
-        )
-        persons, items = persons.take(rows), items.take(rows)
-        ids = [str(number) for number in range(1, len(rows) + 1)]
+    persons, items, ids = name_persons(persons, items, reading.roles, found)
     if len(persons) < 2:
         raise InputError(f"The file has {counted(len(persons), 'person')}; at least 2 are needed.")
 
@@ -85,9 +87,7 @@ def _read(table: Table, layout: Layout, reading: Reading) -> Responses:
         scores,
         items=tuple(items.columns),
         persons=tuple(ids),
-        covariates=pd.DataFrame(
-            {name: _covariate(persons.columns[name]) for name in covariates + parts}
-        ),
+        covariates=covariate_table(persons, covariates + parts),
         options=option_table(items, key, scoring, scores),
         notes=(*_role_notes(reading.roles, covariates), *found.notes),
         categories=scoring.categories,
@@ -174,12 +174,6 @@ def _omissions_wrong(responses: Responses) -> Responses:
     scores = np.maximum(responses.scores, 0)
     coding = {item: replace(own, omitted=0) for item, own in responses.coding.items()}
     return replace(responses, scores=scores, coding=coding, notes=(*responses.notes, f"{note}."))
-
-
-def _covariate(column: Column) -> pd.Series:
-    pairs = zip(column.texts, column.values, strict=True)
-    texts = pd.array([text if value in column.answers else None for text, value in pairs], "str")
-    return pd.Series(texts.take(column.codes.astype(np.intp)))
 
 
 def _role_notes(roles: Roles, covariates: list[str]) -> list[str]:

@@ -68,7 +68,15 @@ def wide_roles(records: Records, stated: Roles, keyed: Collection[str], found: F
         roles |= _beside_key(records, undecided, keyed, found)
     else:
         roles |= _by_likeness(records, undecided, having(roles, "item"), found)
-    free = [name for name in records.columns if roles[name] == "covariate" and name not in stated]
+    return with_id_and_count(records, roles, stated, found)
+
+
+def with_id_and_count(
+    records: Records, roles: Roles, settled: Collection[str], found: Findings
+) -> Roles:
+    """Looks for them among the covariates that are not settled, and puts all roles in order."""
+    roles = dict(roles)
+    free = [name for name in records.columns if roles[name] == "covariate" and name not in settled]
     if not having(roles, "count"):
         roles |= _count(records, free, having(roles, "item"), found)
     if not having(roles, "id"):

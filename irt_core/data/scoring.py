@@ -57,7 +57,7 @@ class Scoring:
 
 def score_items(items: Records, key: Mapping[str, str], layout: Layout, found: Findings) -> Scoring:
     """What the user said counts first, then the file's missing codes, then key, scale or coding."""
-    stated = _stated(items, layout)
+    stated = stated_scores(items, layout)
     rights = {name: right_answers(answer, items.columns[name]) for name, answer in key.items()}
     scales, unsure = _scales(items, key, stated, layout, found)
     others = [name for name in items.columns if name not in key and name not in scales]
@@ -166,7 +166,7 @@ def option_table(
     return pd.DataFrame(rows, columns=columns) if rows else pd.DataFrame()
 
 
-def _stated(items: Records, layout: Layout) -> dict[str, ScoreMap]:
+def stated_scores(items: Records, layout: Layout) -> dict[str, ScoreMap]:
     stated: dict[str, ScoreMap] = {name: {} for name in items.columns}
     codes = [
         (code, score) for meaning, score in SCORES.items() for code in getattr(layout, meaning)

@@ -10,6 +10,7 @@ import pandas as pd
 from irt_core.data.formats import read_table, sheet_names
 from irt_core.data.layout import Layout, OpenQuestion, Question
 from irt_core.data.reading import Reading, interpret
+from irt_core.data.responses import Responses
 from irt_core.data.table import Column, Table
 from irt_core.data.values import in_order
 from irt_core.errors import InputError
@@ -20,6 +21,7 @@ class Upload:
     data: bytes
     file_name: str
     layout: Layout = field(default_factory=Layout)
+    like: Responses | None = None  # whose items and coding it is read by
     # The sheet parsed last. Every revision of the upload shares it, so an edit parses nothing.
     tables: dict[str | None, Table] = field(default_factory=dict)
 
@@ -45,7 +47,7 @@ class Upload:
             return Reading(questions=unsettled.questions)
         except InputError as error:
             return Reading(questions=(Question(str(error)),))
-        return interpret(self.tables[sheet], self.layout, PurePath(self.file_name).stem)
+        return interpret(self.tables[sheet], self.layout, PurePath(self.file_name).stem, self.like)
 
     @property
     def table(self) -> Table | None:

@@ -5,22 +5,21 @@ import pandas as pd
 
 from irt_core.data.responses import Responses
 from irt_core.fitting.nodes import Nodes, Spread, Whitened, batches
+from irt_core.fitting.quadrature import ESTIMATES
 from irt_core.fitting.result import HDI_PROBABILITY, Draws, thinned
 from irt_core.models.patterns import distinct_rows
 from irt_core.models.priors import Vector
 from irt_core.models.response import Multidimensional
 from irt_core.models.response.multidimensional import overall
 
-ESTIMATES = ("mean", "sd", "hdi_low", "hdi_high")
-
 
 def score_dimensions(
-    responses: Responses, response: Multidimensional, draws: Draws, rng: np.random.Generator
+    responses: Responses, response: Multidimensional, draws: Draws, n_calibrated: int
 ) -> pd.DataFrame:
     """The usual columns are for overall ability; mean[NAME] and so on follow for each dimension."""
     loadings = response.loadings(responses.items)
     # Fewer persons leave the items less certain, which takes more draws to average over.
-    n_draws = 2 ** int(np.clip(np.log2(30_000 / responses.n_persons), 3, 8))
+    n_draws = 2 ** int(np.clip(np.log2(30_000 / n_calibrated), 3, 8))
     n_nodes = 64 if len(loadings.names) < 4 else 128
     items = Whitened.of(response, loadings, thinned(draws, n_draws))
     first, which, _ = distinct_rows(responses.scores)
@@ -28,7 +27,7 @@ def score_dimensions(
     for rows in batches(len(first), n_draws * n_nodes):
         scores = responses.scores[first[rows]]
         # Each draw gets a run of one Sobol sequence: even in itself, and more so with the others.
-        nodes = Spread.at_mode(scores, items.typical()).nodes(n_draws * n_nodes, rng)
+        nodes = Spread.at_mode(scores, items.typical()).nodes(n_draws * n_nodes)
         runs = (np.split(x, n_draws, axis=1) for x in (nodes.points, nodes.log_weight))
         masses, abilities = [], []
         for draw, points, log_weight in zip(items, *runs, strict=False):

@@ -127,9 +127,13 @@ class Spread:
         factor: np.ndarray = np.linalg.cholesky(covariance + 1e-9 * np.eye(points.shape[2]))
         return cls(centre, factor)
 
-    def nodes(self, size: int, rng: np.random.Generator) -> Nodes:
-        """Every pattern gets its own random shift, so that their errors do not add up."""
-        shift = rng.integers(2**_BITS, size=(len(self.centre), 1, self.centre.shape[1]))
+    def nodes(self, size: int, rng: np.random.Generator | None = None) -> Nodes:
+        """With `rng`, every pattern gets its own random shift, so that their errors do not add up.
+
+        Without, a pattern's nodes do not depend on the other patterns.
+        """
+        shape = len(self.centre), 1, self.centre.shape[1]
+        shift = rng.integers(2**_BITS, size=shape) if rng else np.zeros(shape, np.int64)
         uniform = ((_sobol(self.centre.shape[1], size) ^ shift) + 0.5) / 2**_BITS
         nodes = self.place(uniform)
         return Nodes(nodes.points, nodes.log_weight - np.log(size))

@@ -8,6 +8,8 @@ from irt_core.fitting.result import HDI_PROBABILITY
 from irt_core.models.patterns import Scores
 from irt_core.models.priors import Vector
 
+ESTIMATES = ("mean", "sd", "hdi_low", "hdi_high")  # what `describe` gives
+
 
 def indicators(scores: Scores, n_categories: int) -> Vector:
     """(person, item × category): times a table of log probabilities, the log likelihood."""

@@ -109,7 +109,7 @@ def fit(
         if not sampling.score_persons:
             persons = pd.DataFrame()
         elif isinstance(response, Multidimensional):
-            persons = score_dimensions(responses, response, sampled.draws, rng)
+            persons = score_dimensions(responses, response, sampled.draws, responses.n_persons)
         else:
             items = {name: values for name, values in sampled.draws.items() if values.ndim == 3}
             persons = score_persons(layout, items, effects)

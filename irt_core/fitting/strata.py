@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from irt_core.fitting.grid import Extent, Grid, chunks, narrowest_sd
@@ -11,6 +12,7 @@ from irt_core.fitting.result import Draws, thinned
 from irt_core.models.layout import Layout
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
+from irt_core.models.response import ResponseModel
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,13 @@ class Stratum:
         """Prior means as (draw, person)."""
         return self.group_mean[:, None] + (self.design[rows] @ self.coefficients.T).T
 
-    def fine_grid(self, layout: Layout) -> Grid:
-        """Fine enough to read quantiles off, not only to integrate."""
+    def fine_grid(self, response: ResponseModel, answered: NDArray[np.bool_]) -> Grid:
+        """Fine enough to read quantiles off, not only to integrate. `answered` is everybody's."""
         means = (self.mean(self.rows[part]) for part in chunks(len(self.rows), len(self.sd)))
         ends = np.array([(x.min(), x.max()) for x in means]).reshape(-1, 1)
         extent = Extent(ends, np.quantile(self.sd, [0.1, 0.9]))
         some = {name: values[:10] for name, values in self.items.items()}
-        answered = layout.responses.answered[self.rows]
-        narrowest = np.median(narrowest_sd(layout.model.response, some, answered, extent))
+        narrowest = np.median(narrowest_sd(response, some, answered[self.rows], extent))
         return Grid.spaced(min(0.6 * narrowest, 0.25), 6.5, extent=extent)
 
 

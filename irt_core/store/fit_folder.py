@@ -94,6 +94,10 @@ def check_destination(folder: Path, model: Model | None = None) -> None:
         )
 
 
+def is_part_of_fit(path: Path) -> bool:
+    return path.name in (*_FILES, "dif.csv") and path.with_name(RECORD).exists()
+
+
 def about_responses(responses: Responses) -> dict[str, Any]:
     return {
         "created": datetime.now(UTC).isoformat(),

@@ -1,0 +1,74 @@
+"""From a total of points to an ability, by Lord and Wingersky's recursion."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from irt_core.analysis.curves import item_places
+from irt_core.analysis.persons import evenly_spaced
+from irt_core.errors import InputError
+from irt_core.fitting.quadrature import ESTIMATES, describe
+from irt_core.fitting.result import Fit
+from irt_core.fitting.strata import log_prior
+from irt_core.models.priors import Vector
+from irt_core.models.response import Multidimensional
+from irt_core.scoring.calibration import Calibration
+from irt_core.scoring.scale import Scale
+
+MAX_POINTS = 400
+# Multiplications in all, which a long test has to spread over fewer draws.
+_BUDGET, _FEWEST_DRAWS = 3e8, 10
+
+
+def raw_score_table(
+    fit: Fit, items: Sequence[str] | None = None, scale: Scale | None = None
+) -> pd.DataFrame:
+    """raw_score, percentile, mean, sd, hdi_low, hdi_high, for a person who answers all these items.
+
+    By default they are all the items that anybody answered. The percentile is the model's, among
+    persons like those in the fit, and counts half of those with the same total.
+    """
+    response, responses = fit.model.response, fit.responses
+    if isinstance(response, Multidimensional):
+        raise InputError("With several dimensions, a total score stands for no one ability.")
+    used = np.flatnonzero(responses.answered.any(axis=0))
+    used = used if items is None else item_places(fit, list(dict.fromkeys(items)))
+    sizes = responses.n_categories[used]
+    if not 0 < (top := int((sizes - 1).sum())) <= MAX_POINTS:
+        raise InputError(
+            f"These items have {top:,} points in all, and a table takes 1 to {MAX_POINTS}. "
+            "Choose the items of one form."
+        )
+    stratum, grid = Calibration(fit).stratum()
+    affordable = max(int(_BUDGET / (sizes.sum() * top / 2 * len(grid.points))), _FEWEST_DRAWS)
+    draws = evenly_spaced(len(stratum.sd), affordable)
+    mass, shares = np.zeros((top + 1, len(grid.points))), np.zeros(top + 1)
+    for draw in draws:
+        chances = response.probabilities(
+            {name: values[draw, used] for name, values in stratum.items.items()}, grid.points
+        )
+        prior = np.exp(log_prior(grid, stratum.group_mean[[draw]], stratum.sd[draw]))
+        joint = _by_total(chances, sizes) * prior + np.finfo(float).tiny
+        mass += joint / joint.sum(axis=1, keepdims=True)
+        shares += joint.sum(axis=1) / joint.sum()
+    estimates = describe(mass / len(draws), grid).T
+    table = pd.DataFrame(
+        {
+            "raw_score": range(top + 1),
+            "percentile": 100 * (shares.cumsum() - shares / 2) / len(draws),
+            **dict(zip(ESTIMATES, estimates, strict=True)),
+        }
+    )
+    return scale.added_to(table) if scale else table
+
+
+def _by_total(chances: Vector, sizes: np.ndarray) -> Vector:
+    """(total, point), from (item, category, point)."""
+    totals = np.ones((1, chances.shape[-1]))
+    for of_item, size in zip(chances, sizes, strict=True):
+        longer = np.zeros((len(totals) + size - 1, totals.shape[1]))
+        for points, chance in enumerate(of_item[:size]):
+            longer[points : points + len(totals)] += totals * chance
+        totals = longer
+    return totals
