@@ -1,31 +1,23 @@
 """The dashboard: navigation, and what starts and stops with the server."""
 
 import sys
+import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import streamlit as st
+from starlette.middleware import Middleware
 from streamlit import config, runtime
 
+from irt_core.classroom.gate import Gate
+from irt_core.classroom.room import current_room
 from irt_core.errors import WorkbenchError
-from pages.widgets import jobs, study_pages
+from irt_core.paths import ROOT
+from pages.widgets import jobs
 from pages.widgets.display import plain
+from pages.widgets.navigation import current_page
 
-GROUPS = {
-    "IRT Workbench": (
-        ("pages/data.py", "Data", ":material/table:"),
-        ("pages/model.py", "Model", ":material/function:"),
-        ("pages/fit.py", "Fit", ":material/play_circle:"),
-        ("pages/results.py", "Results", ":material/show_chart:"),
-        ("pages/shrinkage.py", "Shrinkage", ":material/compress:"),
-        ("pages/checks.py", "Checks", ":material/fact_check:"),
-        ("pages/groups.py", "Groups", ":material/groups:"),
-        ("pages/dimensions.py", "Dimensions", ":material/hub:"),
-        ("pages/samplers.py", "Samplers", ":material/speed:"),
-        ("pages/saved.py", "Saved", ":material/folder_open:"),
-    ),
-    "Simulation lab": study_pages.PAGES,
-}
 # Without an icon of ours, the browser would fetch the page's from Google's servers.
 ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">'
@@ -35,22 +27,13 @@ ICON = (
 
 
 def main() -> None:
-    st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=230)
-    pages = {
-        group: [st.Page(file, title=title, icon=icon) for file, title, icon in rows]
-        for group, rows in GROUPS.items()
-    }
-    # A default page has no address of its own, so the root only leads to the first page.
-    root = st.Page(open_first_page, title="Start", default=True, visibility="hidden")
-    page = st.navigation({"": [root]} | pages, expanded=True)
+    st.set_page_config(page_icon=ICON, layout="wide")
+    page = current_page()
     st.set_page_config(f"{page.title} · IRT Workbench")
-    with st.sidebar:
+    st.html(ROOT / "pages" / "widgets" / "style.css")
+    with st.container(key="preparation"):
         jobs.show_preparation()
     page.run()
-
-
-def open_first_page() -> None:
-    st.switch_page("pages/data.py")
 
 
 def show_error(error: Exception) -> bool:
@@ -66,23 +49,41 @@ def show_error(error: Exception) -> bool:
     return True
 
 
+def announce() -> None:
+    """Streamlit opens no browser for an App."""
+    address, port = st.get_option("server.address") or "0.0.0.0", st.get_option("server.port")
+    if room:
+        print(room.invitation(address, port), flush=True)
+    if not st.get_option("server.headless"):
+        host = {"0.0.0.0": "127.0.0.1", "::": "localhost", "::1": "localhost"}.get(address, address)
+        threading.Thread(
+            target=webbrowser.open, args=(f"http://{host}:{port}",), daemon=True
+        ).start()
+
+
 @asynccontextmanager
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     jobs.queue().warm()
     jobs.prepare_stan()
+    announce()
     try:
         yield
     finally:
         jobs.queue().close()
 
 
-app = st.App(main, lifespan=lifespan, on_script_error=show_error)
+room = current_room()
+gate = [Middleware(Gate, room=room)] if room else []
+app = st.App(main, lifespan=lifespan, middleware=gate, on_script_error=show_error)
 
 if __name__ != "__main__":
-    # A flag or a STREAMLIT_* variable can override .streamlit/config.toml. There is no log-in, so
+    # A flag or a STREAMLIT_* variable can override .streamlit/config.toml. Without a join code,
     # anyone who could reach the server could read and delete the user's data.
-    if st.get_option("server.address") not in ("127.0.0.1", "localhost", "::1"):
-        sys.exit("IRT Workbench serves this computer only: server.address must be 127.0.0.1.")
+    if not room and st.get_option("server.address") not in ("127.0.0.1", "localhost", "::1"):
+        sys.exit(
+            "IRT Workbench serves this computer only: server.address must be 127.0.0.1. "
+            "To serve a room, run `irt-workbench --classroom`."
+        )
     config.set_option("browser.gatherUsageStats", False)
 elif runtime.exists():  # AppTest, which does not look for an App
     main()

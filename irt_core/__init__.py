@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from irt_core.analysis.dif import dif_items as dif_items
     from irt_core.analysis.plausible import plausible_values as plausible_values
+    from irt_core.data.coding import ItemCoding as ItemCoding
     from irt_core.data.examples import load_example as load_example
     from irt_core.data.reading import read_responses as read_responses
     from irt_core.data.responses import Responses as Responses
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from irt_core.models.population import Waves as Waves
     from irt_core.models.presets import PRESETS as PRESETS
     from irt_core.models.response import Multidimensional as Multidimensional
+    from irt_core.report.files import save_report as save_report
     from irt_core.scoring.persons import score as score
     from irt_core.scoring.raw_scores import raw_score_table as raw_score_table
     from irt_core.scoring.scale import Scale as Scale
@@ -55,6 +57,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "analysis.dif": ("dif_items",),
     "analysis.plausible": ("plausible_values",),
+    "data.coding": ("ItemCoding",),
     "data.examples": ("load_example",),
     "data.reading": ("read_responses",),
     "data.responses": ("Responses",),
@@ -75,6 +78,7 @@ _MODULES = {
     "models.response": ("Multidimensional",),
     "models.model": ("Model",),
     "models.presets": ("PRESETS",),
+    "report.files": ("save_report",),
     "scoring.persons": ("score",),
     "scoring.raw_scores": ("raw_score_table",),
     "scoring.scale": ("Scale",),

@@ -4,18 +4,14 @@ import streamlit as st
 
 from irt_core.analysis.checks.groups import groups
 from pages.widgets import checks_views
-from pages.widgets.display import plain, refusals, trust
-from pages.widgets.shown import Shown, pick_fit
+from pages.widgets.display import show_tabs
+from pages.widgets.shown import show_one
 from pages.widgets.state import need_fits
 
 heading, left, right = st.columns([2, 3, 3], vertical_alignment="bottom")
 heading.title("Checks", anchor=False)
 fits = need_fits()
-
-with left:
-    saved = pick_fit(f"Fit of {plain(fits[0].data_name[:50])}", fits, "checks-fit")
-with refusals():
-    shown = Shown([saved])
+shown = show_one(fits, "checks-fit", left)
 persons = None
 if masks := groups(shown.fit.responses, shown.fit.model):
     group = right.selectbox(
@@ -28,7 +24,6 @@ if masks := groups(shown.fit.responses, shown.fit.model):
         persist_state="session",
     )
     persons = masks.get(group) if group else None
-trust(saved)
 
 views = {
     "Total scores": checks_views.total_scores,
@@ -42,8 +37,4 @@ views = {
     "Compare models": checks_views.comparison,
     "Prior sensitivity": checks_views.sensitivity,
 }
-tabs = st.tabs(list(views), key="check", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab, refusals():
-            view(shown, persons)
+show_tabs(views, "check", shown, persons)

@@ -12,6 +12,7 @@ from irt_core.simulation import Generator, Simulation
 from pages.widgets import data_populations, data_upload
 from pages.widgets.data_summary import show_summary
 from pages.widgets.display import plain, refusals
+from pages.widgets.links import follow_link
 from pages.widgets.state import current_responses, use_responses
 
 _GENERATORS = {"paper": "The paper's: truncated normal a", "model": "The model's: log-normal a"}
@@ -71,6 +72,7 @@ def simulation() -> None:
 
 
 st.title("Data")
+follow_link()
 upload_tab, example_tab, simulation_tab, population_tab = st.tabs(
     ["Upload a file", "Examples", "Simulate", "Simulate groups, schools or waves"]
 )

@@ -10,9 +10,9 @@ from irt_core.models.presets import PRESETS
 from irt_core.models.response import Multidimensional
 from pages.widgets import state
 from pages.widgets.dimension_editor import edit_dimensions
-from pages.widgets.display import chart, plain, refusals, table, trust
+from pages.widgets.display import chart, plain, show_tabs, table
 from pages.widgets.jobs import show_jobs
-from pages.widgets.shown import Shown, pick_fit
+from pages.widgets.shown import Shown, show_one
 
 
 def assignment() -> None:
@@ -129,11 +129,7 @@ with st.expander("Assign items to dimensions", expanded=not (fits or running)):
 if not fits:
     st.stop()
 
-with choice:
-    saved = pick_fit(f"Fit of {plain(fits[0].data_name[:50])}", fits, "dimensions-fit")
-with refusals():
-    on_show = Shown([saved])
-trust(saved)
+on_show = show_one(fits, "dimensions-fit", choice)
 views = {
     "Correlations": correlations,
     "Item vectors": vectors,
@@ -141,8 +137,4 @@ views = {
     "Person scores": persons,
     "Accuracy": accuracy,
 }
-tabs = st.tabs(list(views), key="dimensions", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab, refusals():
-            view(on_show)
+show_tabs(views, "dimensions", on_show)

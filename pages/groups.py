@@ -5,9 +5,9 @@ import streamlit as st
 from irt_core.models.population import Groups, Multilevel, Waves
 from pages.widgets import groups_views as views
 from pages.widgets import state
-from pages.widgets.display import plain, refusals, trust
+from pages.widgets.display import show_tabs
 from pages.widgets.jobs import show_jobs
-from pages.widgets.shown import Shown, pick_fit
+from pages.widgets.shown import show_one
 
 heading, choice = st.columns([5, 3], vertical_alignment="bottom")
 heading.title("Groups", anchor=False)
@@ -27,11 +27,8 @@ if not fits:
             st.page_link("pages/data.py", label="Try a simulated scenario", icon=":material/table:")
     st.stop()
 
-with choice:
-    saved = pick_fit(f"Fit of {plain(fits[0].data_name[:50])}", fits, "groups-fit")
-with refusals():
-    shown = Shown([saved])
-trust(saved)
+shown = show_one(fits, "groups-fit", choice)
+saved = shown.saved[0]
 
 model, population = saved.model, saved.model.population
 multilevel, waves = isinstance(population, Multilevel), isinstance(population, Waves)
@@ -46,12 +43,4 @@ offered = {
     "Design": (views.design, waves or isinstance(population, Groups)),
     "Plausible values": (views.plausible, True),
 }
-tabs = {name: view for name, (view, applies) in offered.items() if applies}
-for tab, view in zip(
-    st.tabs(list(tabs), key="groups", on_change="rerun", bind="query-params"),
-    tabs.values(),
-    strict=True,
-):
-    if tab.open:
-        with tab, refusals():
-            view(shown)
+show_tabs({name: view for name, (view, applies) in offered.items() if applies}, "groups", shown)

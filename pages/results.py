@@ -5,7 +5,8 @@ import streamlit as st
 from irt_core.models.response import Multidimensional
 from irt_core.models.structure import structure
 from pages.widgets import results_items, results_test, study_correction
-from pages.widgets.display import plain, refusals, trust
+from pages.widgets.display import plain, refusals, show_tabs, trust
+from pages.widgets.navigation import next_step
 from pages.widgets.shown import Shown, note_items_on_prior, pick_fit
 from pages.widgets.state import need_fits
 
@@ -67,8 +68,5 @@ if all(saved.fit.responses.truth for saved in shown.saved):
     views["Truth"] = results_test.truth
 if several:  # these need all items on one scale
     del views["Whole test"], views["Wright map"]
-tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            view(shown)
+show_tabs(views, "view", shown)
+next_step("shrinkage", "see what pooling did")

@@ -9,7 +9,7 @@ from irt_core.charts.samplers import LOOKS
 from irt_core.fitting.engines import ENGINES, check_engine, nearest_for_gibbs
 from irt_core.models.presets import PRESETS
 from pages.widgets import state
-from pages.widgets.display import chart, plain, refusals, table, trust
+from pages.widgets.display import chart, plain, refusals, show_tabs, table, trust
 from pages.widgets.jobs import show_jobs
 from pages.widgets.shown import Shown
 
@@ -110,8 +110,4 @@ columns = {x: st.column_config.NumberColumn(t, format=form) for x, (t, form) in 
 table(samplers.efficiency(named), "Samplers compared", column_config=columns)
 
 views = {"Mixing": mixing, "Estimates": estimates, "Latent residuals": residuals}
-tabs = st.tabs(list(views), key="samplers", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab, refusals():
-            view(*(Shown([fits[engine]]) for engine in ENGINES))
+show_tabs(views, "samplers", *(Shown([fits[engine]]) for engine in ENGINES))

@@ -4,10 +4,12 @@ from collections import defaultdict
 
 import streamlit as st
 
+from irt_core.classroom.room import current_room
 from irt_core.errors import InputError
 from irt_core.store.entries import Entry, SavedData, SavedFit
 from irt_core.store.store import MAX_NAME
 from pages.widgets import state
+from pages.widgets.classroom import membership
 from pages.widgets.display import plain
 from pages.widgets.jobs import queue
 
@@ -69,7 +71,10 @@ def fit_row(saved: SavedFit) -> None:
 
 
 st.title("Saved", anchor=False)
-st.caption(f"Data sets and fits are saved as you work, in {plain(store.folder)}")
+if room := current_room():
+    membership(room)
+else:
+    st.caption(f"Data sets and fits are saved as you work, in {plain(store.folder)}")
 
 current, data_sets = state.current_data(), store.data_sets()
 fits: dict[str, list[SavedFit]] = defaultdict(list)

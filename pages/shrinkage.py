@@ -5,7 +5,8 @@ import streamlit as st
 from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
 from irt_core.charts import shrinkage as charts
 from irt_core.models.structure import structure
-from pages.widgets.display import chart, refusals, table, trust
+from pages.widgets.display import chart, refusals, show_tabs, table, trust
+from pages.widgets.navigation import next_step
 from pages.widgets.shown import Shown, note_items_on_prior, note_other_model, pick_fit
 from pages.widgets.state import need_fits, need_twin
 
@@ -103,8 +104,5 @@ views |= {"Item by item": item_by_item, "Interval widths": widths}
 if "truth" in rows:
     views["Toward the truth?"] = truth
 views["Tables"] = tables
-tabs = st.tabs(list(views), key="shrinkage-view", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab:
-            view()
+show_tabs(views, "shrinkage-view")
+next_step("report", "write a report")

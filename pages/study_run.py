@@ -6,7 +6,8 @@ from pathlib import Path
 import streamlit as st
 
 from irt_core.errors import WorkbenchError
-from irt_core.jobs.queue import Job
+from irt_core.jobs.job import Job
+from irt_core.mode import join_code
 from irt_core.study import catalogue
 from irt_core.study.folder import is_running, read_record, request_stop, stored_fits
 from irt_core.study.plan import Plan
@@ -135,6 +136,13 @@ def own_studies() -> None:
 
 st.title("Run a study")
 st.write("Simulate many tests, fit each with every model, and watch the charts fill in.")
+if join_code():
+    st.info(
+        "A study would take every core, so a class cannot start one. The lab's other pages show "
+        "the shipped studies.",
+        icon=":material/school:",
+    )
+    st.stop()
 if folders := catalogue.own_studies(home):
     st.subheader("Your studies")
     st.fragment(own_studies, run_every=2 if any(map(is_running, folders)) else None)()

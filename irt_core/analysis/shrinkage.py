@@ -8,10 +8,17 @@ from irt_core.analysis.names import family, noun
 from irt_core.analysis.recovery import against_truth
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit
+from irt_core.models.model import Model
 from irt_core.models.structure import structure
 
 # Two runs of one model differ by a few per cent in their intervals, through sampling noise alone.
 _NOTICEABLE = 0.03
+
+
+def are_twins(one: Model, other: Model) -> bool:
+    """Whether they differ in pooling, and in nothing else that `shrinkage` would refuse."""
+    same = one.response == other.response and structure(one) == structure(other)
+    return same and one.pooled != other.pooled
 
 
 def shrinkage(unpooled: Fit, pooled: Fit) -> pd.DataFrame:

@@ -30,6 +30,18 @@ def score_plot(look: Look, ranked: pd.DataFrame) -> go.Figure:
     )
 
 
+def conversion_plot(look: Look, table: pd.DataFrame) -> go.Figure:
+    """A raw-score table, on its reporting scale if it has one."""
+    scaled = "scaled" in table
+    x, y = table["raw_score"], table["scaled" if scaled else "mean"]
+    ends = table[["scaled_low", "scaled_high"] if scaled else ["hdi_low", "hdi_high"]].to_numpy()
+    traces = [
+        intervals(look, (x, x), ends.T, color=faded(look.colour, 0.4), width=2),
+        points(look, x, y) | {"hovertemplate": "%{x} points: %{y:.2f}"},
+    ]
+    return figure(traces, "Raw score", f"{'Score' if scaled else 'Ability'}: mean and {HDI}")
+
+
 def wright_plot(look: Look, persons: pd.DataFrame, items: pd.DataFrame) -> go.Figure:
     """Persons to the left and items to the right of one scale."""
     bars = {

@@ -62,6 +62,13 @@ class Look:
         return label(self.name, 64)
 
 
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    figure: go.Figure
+    reading: str  # how to read it
+
+
 def looks(fits: Mapping[str, Fit]) -> dict[str, Look]:
     """Looks for named fits that share a chart: no two have the same colour and marker."""
     found: dict[str, Look] = {}

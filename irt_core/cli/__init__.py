@@ -1,5 +1,6 @@
 """The `irt-workbench` command."""
 
+import os
 import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 import click
 
 from irt_core.errors import WorkbenchError
+from irt_core.mode import JOIN_CODE
 from irt_core.paths import ROOT
 
 # Each is defined under its name in the module of that name, which is imported only when needed.
@@ -49,16 +51,48 @@ class _Commands(click.Group):
 )
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: first free one from 8501]")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser tab.")
+@click.option(
+    "--classroom", is_flag=True, help="Serve a whole room over the network, behind a join code."
+)
+@click.option("--join-code", help="For --classroom; an earlier one resumes that class.")
+@click.option("--address", help="For --classroom, the one to listen on.  [default: all]")
 @click.pass_context
-def main(context: click.Context, port: int | None, no_browser: bool) -> None:
+def main(
+    context: click.Context,
+    port: int | None,
+    no_browser: bool,
+    classroom: bool,
+    join_code: str | None,
+    address: str | None,
+) -> None:
     """Bayesian item response theory on Stan. With no command, opens the dashboard."""
+    if not classroom and (join_code or address):
+        raise click.UsageError("--join-code and --address need --classroom.")
     if context.invoked_subcommand:
         return
+    # As flags, these also win over STREAMLIT_* variables that were set for other apps.
+    options: dict[str, object] = {"server.address": "127.0.0.1", "browser.gatherUsageStats": False}
+    options |= {"server.port": port} if port else {}
+    options |= {"server.headless": True} if no_browser else {}
+    if classroom:
+        options |= _for_a_class(join_code, address or "0.0.0.0")
     from streamlit.web.cli import main as streamlit
 
-    arguments = ["run", str(ROOT / "app.py")]
-    # As flags, these also win over STREAMLIT_* variables that were set for other apps.
-    arguments += ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
-    arguments += [f"--server.port={port}"] if port else []
-    arguments += ["--server.headless=true"] if no_browser else []
-    streamlit(arguments, prog_name="streamlit")
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
+
+
+def _for_a_class(code: str | None, address: str) -> dict[str, object]:
+    from irt_core.classroom.room import Room, new_code
+
+    os.environ[JOIN_CODE] = Room(new_code() if code is None else code).code
+    from irt_core.data.limits import MAX_BYTES  # which is a class's only from here on
+
+    return {
+        "server.address": address,
+        # A page under another name has no participant's cookie, so the gate stops it.
+        "server.allowedHosts": "*",
+        "server.maxUploadSize": MAX_BYTES // 1_000_000,
+        # It would ask a server outside for this computer's address.
+        "logger.hideWelcomeMessage": True,
+    }

@@ -16,6 +16,14 @@ from irt_core.scoring.scale import Scale
 from irt_core.store.fit_folder import load_fit
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+scale_option = click.option(
+    "--reporting-scale",
+    "scale",
+    type=(float, float),
+    callback=lambda _, __, given: Scale(*given) if given else None,
+    metavar="MEAN SD",
+    help="Also give scores on this scale, as in 500 100.",
+)
 
 
 @click.command()
@@ -23,25 +31,20 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("data", required=False, type=_FILE)
 @click.option("--out", type=_FILE, help="CSV file for the scores of the persons in DATA.")
 @click.option("--table", type=_FILE, help="CSV file for the table from raw score to ability.")
-@click.option(
-    "--reporting-scale",
-    type=(float, float),
-    metavar="MEAN SD",
-    help="Add scores on this scale, as in 500 100.",
-)
+@scale_option
 @layout_options
 def score(
     folder: Path,
     data: Path | None,
     out: Path | None,
     table: Path | None,
-    reporting_scale: tuple[float, float] | None,
+    scale: Scale | None,
     reading: dict[str, Any],
 ) -> None:
     """Score new persons against a saved fit, by its item names and coding."""
     if bool(data) != bool(out) or not (data or table):
         raise click.UsageError("Give DATA with --out, or --table, or both.")
-    scale, fit = Scale(*reporting_scale) if reporting_scale else None, load_fit(folder)
+    fit = load_fit(folder)
     check_output(*filter(None, (out, table)), read=data)
     files, notes = {}, [scale.meaning(fit)] if scale else []
     if table:

@@ -52,7 +52,7 @@ def study() -> None:
     """Run simulation studies and summarise them.
 
     PLAN is a TOML file or an included plan, such as paper, paper-full or tau-priors.
-    DIR is a study's folder or a shipped study: paper (the default) or tau-priors.
+    DIR is a study's folder or a shipped study: paper (the default), tau-priors, gpcm or planning.
     """
 
 

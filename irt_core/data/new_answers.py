@@ -215,7 +215,7 @@ def _ask_about_near_names(
 def _maps(
     items: Records, columns: dict[str, str], layout: Layout, like: Responses, found: Findings
 ) -> dict[str, ScoreMap]:
-    stated, maps = stated_scores(items, layout), {}
+    stated, maps = stated_scores(items, layout), dict[str, ScoreMap]()
     strangers: dict[str, list[str]] = defaultdict(list)
     for item, name in columns.items():
         column, maps[name] = items.columns[name], {}

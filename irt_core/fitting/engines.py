@@ -1,5 +1,8 @@
 """The samplers that users can pick, and what each can fit."""
 
+from pathlib import Path
+
+from irt_core import paths
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
 from irt_core.models.editing import with_name
@@ -10,6 +13,11 @@ from irt_core.models.response import Dichotomous, Multidimensional
 ENGINES = {"stan": "Stan", "gibbs": "Gibbs"}
 # Every sweep visits every cell, and thousands of sweeps are needed.
 MAX_GIBBS_CELLS = 500_000
+
+
+def program_for(model: Model) -> Path:
+    several = isinstance(model.response, Multidimensional)
+    return paths.STAN / ("multidimensional.stan" if several else "unidimensional.stan")
 
 
 def fit_title(model: Model, engine: str) -> str:

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from irt_core import paths
 from irt_core.data.responses import MISSING, Responses
 from irt_core.fitting.approximation import Approximation, approximate
 from irt_core.fitting.chains import Run
@@ -24,8 +23,6 @@ from irt_core.models.patterns import Patterns
 from irt_core.models.response import Dichotomous, Multidimensional
 from irt_core.models.response.multidimensional import with_slopes
 from irt_core.models.stan_data import item_prior_data, response_data
-
-PROGRAM = paths.STAN / "multidimensional.stan"
 
 _MOVING_NODES = {2: 32, 3: 32, 4: 64, 5: 64, 6: 64}
 _FIRST_NODES = {2: 16, 3: 32, 4: 64, 5: 64, 6: 128}

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from irt_core import paths
 from irt_core.data.responses import Responses
 from irt_core.fitting.approximation import approximate
 from irt_core.fitting.chains import Run
@@ -21,7 +20,6 @@ from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 from irt_core.models.stan_data import stan_data
 
-PROGRAM = paths.STAN / "unidimensional.stan"
 _GRID_DRAWS = 20
 
 

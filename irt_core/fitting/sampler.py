@@ -19,10 +19,10 @@ from irt_core.fitting import multidimensional
 from irt_core.fitting.abilities import score_persons
 from irt_core.fitting.chains import Chains, Run, to_json
 from irt_core.fitting.dimension_scores import score_dimensions
-from irt_core.fitting.engines import check_engine
+from irt_core.fitting.engines import check_engine, program_for
 from irt_core.fitting.gibbs import Gibbs
 from irt_core.fitting.multidimensional import MultidimensionalPosterior
-from irt_core.fitting.posterior import PROGRAM, Posterior
+from irt_core.fitting.posterior import Posterior
 from irt_core.fitting.result import Diagnostics, Draws, Fit
 from irt_core.fitting.settings import DEFAULT, SEVERAL_DIMENSIONS, Sampling
 from irt_core.fitting.summaries import summarise
@@ -76,10 +76,14 @@ def fit(
     seed: int = 1,
     sampling: Sampling | None = None,
     engine: str = "stan",
+    program: Path | None = None,
     cores: int | None = None,
     progress: Progress = silent,
 ) -> Fit:
-    """Fits a Model, a preset or a model file. `cores` changes the time taken, not the result."""
+    """Fits a Model, a preset or a model file. `cores` changes the time taken, not the result.
+
+    `program` is a copy of the product's Stan program, as a fit's reproduction files have it.
+    """
     model = find_model(model)
     check_engine(engine, model, responses)
     layout = Layout.of(responses, model)
@@ -89,8 +93,7 @@ def fit(
     several, chains = isinstance(response, Multidimensional), None
     asked, sampling = sampling, sampling or (SEVERAL_DIMENSIONS if several else DEFAULT)
     if engine == "stan":
-        program = executable(multidimensional.PROGRAM if several else PROGRAM, progress)
-        chains = Chains(program, rng, cores, progress)
+        chains = Chains(executable(program or program_for(model), progress), rng, cores, progress)
     started, effects = time.perf_counter(), {}
     # BLAS threads only spin on matrices this small, and would make sums depend on the core count.
     with _thread_pools().limit(limits=1):

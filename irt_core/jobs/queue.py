@@ -1,51 +1,33 @@
-"""A queue that runs jobs in long-lived workers, on a bounded number of cores."""
+"""A queue that runs jobs in long-lived workers, on a bounded number of cores.
+
+Owners take turns: everybody's first job comes before anybody's second.
+"""
 
 import os
-import secrets
 import threading
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
 
+from irt_core.errors import WorkbenchError
+from irt_core.jobs.job import Job, Rules, State
 from irt_core.jobs.process import Message, Worker
 
-State = Literal["waiting", "running", "done", "failed", "cancelled"]
-
 _WARM_WORKERS = 2  # a pooled and an unpooled fit are often launched together
-_FINISHED_KEPT = 200
-
-
-@dataclass(eq=False)
-class Job:
-    """A worker calls `function(**arguments, cores=, progress=)`. Only the queue changes a job."""
-
-    title: str
-    function: str  # "module:name"
-    arguments: dict[str, Any]  # JSON, like the result
-    owner: str = ""
-    most_cores: int = 1
-    # Background jobs run one at a time, and only when no other job is waiting.
-    background: bool = False
-    id: str = field(default_factory=lambda: secrets.token_hex(6))
-    state: State = "waiting"
-    stage: str = "Waiting for a free core"
-    share: float | None = None
-    cores: int = 0
-    result: Any = None
-    error: str = ""
-
-    @property
-    def active(self) -> bool:
-        return self.state in ("waiting", "running")
+_FINISHED_KEPT = 500
 
 
 class Queue:
-    def __init__(self, cores: int | None = None, preload: Sequence[str] = ()) -> None:
+    def __init__(
+        self, cores: int | None = None, preload: Sequence[str] = (), rules: Rules | None = None
+    ) -> None:
         """Each worker imports the modules in `preload` as it starts."""
         self.cores = cores or _usable_cores()
-        self._preload = preload
+        self._preload, self._rules = preload, rules
+        self._cores_each = max(int(self.cores * (rules.share_of_cores if rules else 1)), 1)
         self._jobs: list[Job] = []
         self._workers: dict[Worker, Job | None] = {}
+        self._timers: dict[Job, threading.Timer] = {}
+        self._turn = 0  # the round being served
         self._changed = threading.Condition()
         self._closed = False
 
@@ -61,7 +43,9 @@ class Queue:
             finished = [job for job in self._jobs if not job.active]
             for job in finished[:-_FINISHED_KEPT]:
                 self._jobs.remove(job)
-            accepted = [self._add(job) for job in jobs]
+            new = [job for job in jobs if not self._under_way(job)]
+            self._check_room(new)
+            accepted = [self._under_way(job) or self._add(job) for job in jobs]
             self._dispatch()
         return accepted
 
@@ -71,15 +55,7 @@ class Queue:
             return [job for job in self._jobs if job.owner == owner]
 
     def cancel(self, job: Job) -> None:
-        with self._changed:
-            if not job.active:
-                return
-            job.state = "cancelled"
-            for worker in [worker for worker, its in self._workers.items() if its is job]:
-                del self._workers[worker]
-                worker.kill()
-            self._dispatch()
-            self.warm()
+        self._stop(job, "cancelled")
 
     def dismiss(self, job: Job) -> None:
         """Forget a job that has ended."""
@@ -101,26 +77,56 @@ class Queue:
             worker.kill()
             worker.join()
 
+    def _under_way(self, job: Job) -> Job | None:
+        task = (job.function, job.arguments)
+        active = (other for other in self.jobs(job.owner) if other.active)
+        return next((other for other in active if (other.function, other.arguments) == task), None)
+
+    def _check_room(self, new: list[Job]) -> None:
+        for owner, count in Counter(job.owner for job in new if not job.background).items():
+            active = sum(job.active for job in self.jobs(owner))
+            if self._rules and active + count > self._rules.most_jobs:
+                raise WorkbenchError(
+                    f"In a class, each person can have {self._rules.most_jobs} fits under way, and "
+                    f"this would make {active + count}. Launch fewer, or wait for some to end."
+                )
+
     def _add(self, job: Job) -> Job:
-        task = (job.owner, job.function, job.arguments)
-        for other in self._jobs:
-            if other.active and (other.owner, other.function, other.arguments) == task:
-                return other
+        served = (other for other in self.jobs(job.owner) if other.active or other.cores)
+        job.turn = max([self._turn, *(other.turn + 1 for other in served)])
         self._jobs.append(job)
         return job
 
+    def _line(self) -> list[Job]:
+        """The waiting jobs that have work of their own to do, or a result to fetch, in order."""
+        made = {job.key for job in self._jobs if job.key and job.state == "done"}
+        coming = {job.key for job in self._jobs if job.key and job.state == "running"} - made
+        waiting = [job for job in self._jobs if job.state == "waiting" and not job.background]
+        line, places = [], dict.fromkeys(coming, 0)
+        # Fetching takes a moment, so it goes first.
+        for job in sorted(waiting, key=lambda job: (job.key not in made, job.turn)):
+            if job.key not in places:
+                line.append(job)
+                places |= {job.key: len(line)} if job.key and job.key not in made else {}
+            job.place = places.get(job.key, len(line))
+            job.stage = f"Number {job.place} in the queue" if job.place else "Being made for all"
+        return line
+
     def _dispatch(self) -> None:
         self._changed.notify_all()
+        for job in [job for job in self._timers if not job.active]:
+            self._timers.pop(job).cancel()
         while not self._closed:
             running = [job for job in self._workers.values() if job]
-            free = self.cores - sum(job.cores for job in running)
-            waiting = [job for job in self._jobs if job.state == "waiting"]
-            ready = [job for job in waiting if not job.background]
+            held = Counter(job.owner for job in running for _ in range(job.cores))
+            free = self.cores - held.total()
+            ready = [job for job in self._line() if held[job.owner] < self._cores_each]
             if not ready and not any(job.background for job in running):
-                ready = waiting[:1]
+                ready = [job for job in self._jobs if job.state == "waiting" and job.background][:1]
             if not ready or not free:
                 return
-            self._start(ready[0], max(1, free // len(ready)))
+            allowed = self._cores_each - held[ready[0].owner]
+            self._start(ready[0], max(1, min(free // len(ready), allowed)))
 
     def _start(self, job: Job, cores: int) -> None:
         idle = (worker for worker, its in self._workers.items() if its is None)
@@ -128,6 +134,27 @@ class Queue:
         self._workers[worker] = job
         job.state, job.stage, job.cores = "running", "Starting", min(cores, job.most_cores)
         worker.send({"function": job.function, "arguments": job.arguments, "cores": job.cores})
+        if job.background:
+            return
+        waiting = (x.turn for x in self._jobs if x.state == "waiting" and not x.background)
+        self._turn = max(self._turn, min([job.turn, *waiting]))
+        if self._rules:
+            limit = f"{self._rules.most_seconds / 60:g} minutes"
+            reason = f"In a class, a fit may take {limit}. Try less data or a simpler model."
+            timer = threading.Timer(self._rules.most_seconds, self._stop, (job, "failed", reason))
+            timer.daemon, self._timers[job] = True, timer
+            timer.start()
+
+    def _stop(self, job: Job, state: State, error: str = "") -> None:
+        with self._changed:
+            if not job.active:
+                return
+            job.state, job.error = state, error
+            for worker in [worker for worker, its in self._workers.items() if its is job]:
+                del self._workers[worker]
+                worker.kill()
+            self._dispatch()
+            self.warm()
 
     def _new_worker(self) -> Worker:
         worker = Worker(self._preload, self._hear)

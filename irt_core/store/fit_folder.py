@@ -53,6 +53,14 @@ def save_fit(fit: Fit, folder: str | Path) -> Path:
         "model.json": model.encode(),
         "diagnostics.json": record.json_bytes(diagnostics),
     }
+    tables = fit_tables(fit)
+    write_files(folder, files | {f"{name}.csv": csv_bytes(rows) for name, rows in tables.items()})
+    if outdated:
+        (folder / "dif.csv").unlink(missing_ok=True)
+    return folder
+
+
+def fit_tables(fit: Fit) -> dict[str, pd.DataFrame]:
     formula = fit.model.response.formula
     tables = {name: getattr(fit, name) for name in _TABLES} | {
         "items": labelled_items(fit).assign(formula=formula),
@@ -60,11 +68,7 @@ def save_fit(fit: Fit, folder: str | Path) -> Path:
             formula=f"{formula}; {intercepts.FORMULA}"
         ),
     }
-    tables |= {"dif": dif_items(fit)} if fit.model.dif else {}
-    write_files(folder, files | {f"{name}.csv": csv_bytes(rows) for name, rows in tables.items()})
-    if outdated:
-        (folder / "dif.csv").unlink(missing_ok=True)
-    return folder
+    return tables | ({"dif": dif_items(fit)} if fit.model.dif else {})
 
 
 def load_fit(folder: str | Path) -> Fit:

@@ -12,6 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+from irt_core.data.limits import MAX_STORED_BYTES
 from irt_core.data.responses import Responses
 from irt_core.errors import InputError
 from irt_core.fitting.engines import fit_title
@@ -31,14 +32,23 @@ S = TypeVar("S", bound=Saved)
 @dataclass(frozen=True)
 class Store:
     folder: Path
+    shared: Path | None = None  # in a class, the results that everybody may have
+
+    def check_space(self) -> None:
+        if not MAX_STORED_BYTES:
+            return
+        with suppress(FileNotFoundError):  # something is being deleted
+            if sum(x.stat().st_size for x in self.folder.glob("*/[!.]*/*.*")) > MAX_STORED_BYTES:
+                raise InputError(
+                    f"In a class, each person can keep {MAX_STORED_BYTES / 1e6:.0f} MB. Delete "
+                    "some data sets or fits on the Saved page."
+                )
 
     def save_data(self, responses: Responses) -> SavedData:
         """Saving the same data again makes no second entry."""
-        files = record.members(replace(responses, name=""))
-        digest = hashlib.sha256()
-        for content in files.values():
-            digest.update(content)
-        folder = self.folder / "data" / digest.hexdigest()[:16]
+        self.check_space()
+        files = _members(responses)
+        folder = self.folder / "data" / _digest(files)
         write_files(folder, {DATA_RECORD: record.pack(files, about_responses(responses))})
         return _data_entry(folder)
 
@@ -98,6 +108,22 @@ class Store:
 
     def _folders(self, kind: str, start: str = "") -> list[Path]:
         return list((self.folder / kind).glob(f"{start or '[!.]'}*"))
+
+
+def data_id(responses: Responses) -> str:
+    """The same in every store."""
+    return _digest(_members(responses))
+
+
+def _members(responses: Responses) -> dict[str, bytes]:
+    return record.members(replace(responses, name=""))
+
+
+def _digest(files: dict[str, bytes]) -> str:
+    digest = hashlib.sha256()
+    for content in files.values():
+        digest.update(content)
+    return digest.hexdigest()[:16]
 
 
 def _scan(folders: list[Path], read: Callable[[Path], S]) -> tuple[list[S], list[Damaged]]:

@@ -22,6 +22,7 @@ SHIPPED = {
     "paper": "The paper's design (shipped)",
     "tau-priors": "Priors for τ (shipped)",
     "gpcm": "Partial credit, pooled and separate (shipped)",
+    "planning": "Sample sizes (shipped)",
 }
 
 _LOG = "run.log"

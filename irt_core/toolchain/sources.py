@@ -33,7 +33,9 @@ class Sources:
 
 
 def read_sources(program: Path) -> Sources:
+    """Includes start at stan/, or at the folder of a copy that has brought its own kernels."""
     sources = Sources(program.stem, {}, {})
+    root = program.parent if (program.parent / HEADER).exists() else paths.STAN
 
     def read(name: str, path: Path) -> bytes:
         if not path.is_file():
@@ -46,12 +48,12 @@ def read_sources(program: Path) -> Sources:
         if name in sources.contents:
             return ""
         code = _COMMENT_OR_STRING.sub(" ", read(name, path).decode())
-        return _INCLUDE.sub(lambda include: expanded(include[1], paths.STAN / include[1]), code)
+        return _INCLUDE.sub(lambda include: expanded(include[1], root / include[1]), code)
 
     if _declares_external_function(expanded(program.name, program)):
-        header = paths.STAN / HEADER
+        header = root / HEADER
         for path in sorted({header, *header.parent.glob("*.hpp")}):
-            read(path.relative_to(paths.STAN).as_posix(), path)
+            read(path.relative_to(root).as_posix(), path)
     return sources
 
 

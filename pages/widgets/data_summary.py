@@ -11,9 +11,11 @@ from irt_core.charts import classical as charts
 from irt_core.data.responses import Responses
 from irt_core.data.scoring import reverse_items
 from irt_core.data.upload import Upload
+from irt_core.simulation.link import to_query
 from pages.widgets import data_upload
-from pages.widgets.display import chart, plain, table
-from pages.widgets.state import use_responses
+from pages.widgets.display import chart, plain, show_tabs, table
+from pages.widgets.links import offer_link
+from pages.widgets.state import current_model, use_responses
 
 T = TypeVar("T")
 
@@ -21,6 +23,8 @@ T = TypeVar("T")
 def show_summary(responses: Responses, upload: Upload | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(plain(responses.name), anchor=False)
+        if query := to_query(responses, current_model()):
+            offer_link(query, "these simulated data, and your model without any item bank")
         if st.button(
             "Next: choose a model", key="next", type="primary", icon=":material/function:"
         ):
@@ -39,11 +43,7 @@ def show_summary(responses: Responses, upload: Upload | None) -> None:
     if not responses.options.empty:
         views["Options chosen"] = _options
     views["Responses"] = _responses
-    tabs = st.tabs(list(views), key="data-view", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view(responses)
+    show_tabs(views, "data-view", responses)
 
 
 def _headline(responses: Responses) -> None:

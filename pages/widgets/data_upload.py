@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from irt_core.data.formats import SUFFIXES
 from irt_core.data.key import read_key
@@ -13,6 +14,7 @@ from irt_core.data.limits import MAX_BYTES, MAX_CELLS, MAX_ITEMS, MAX_PERSONS
 from irt_core.data.upload import Upload
 from irt_core.data.values import in_order
 from irt_core.errors import InputError
+from irt_core.mode import join_code
 from irt_core.store.entries import SavedData
 from pages.widgets import state
 from pages.widgets.display import plain, table
@@ -46,6 +48,19 @@ class _Draft:
     revision: int = 0  # in the controls' keys, so that they always show the current layout
 
 
+def uploader(label: str, key: str, **options: Any) -> UploadedFile | None:
+    where = "goes to the teacher's computer" if join_code() else "stays on this computer"
+    return st.file_uploader(
+        label,
+        list(SUFFIXES),
+        key=key,
+        max_upload_size=MAX_BYTES // 1_000_000,
+        help=f"Up to {MAX_PERSONS:,} persons, {MAX_ITEMS:,} items and {MAX_CELLS:,} cells. "
+        f"The file {where}.",
+        **options,
+    )
+
+
 def receive() -> Upload | None:
     """Draws the uploader. The upload stays until other data become current."""
     draft = st.session_state.get("draft")
@@ -53,16 +68,8 @@ def receive() -> Upload | None:
         del st.session_state["draft"]
         st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
     key = f"upload:{st.session_state.get('uploads', 0)}"
-    st.file_uploader(
-        "Responses, with one row per person or one row per response",
-        list(SUFFIXES),
-        key=key,
-        on_change=_start,
-        args=(key,),
-        max_upload_size=MAX_BYTES // 1_000_000,
-        help=f"Up to {MAX_PERSONS:,} persons, {MAX_ITEMS:,} items and {MAX_CELLS:,} cells. "
-        "The file stays on this computer.",
-    )
+    label = "Responses, with one row per person or one row per response"
+    uploader(label, key, on_change=_start, args=(key,))
     if not (draft := st.session_state.get("draft")):
         return None
     if draft.applied is not draft.upload:
@@ -84,7 +91,7 @@ def reverse(items: list[str]) -> None:
     _revise(upload.with_layout(reverse=tuple(sorted(set(upload.layout.reverse) ^ set(items)))))
 
 
-def show_questions(upload: Upload) -> None:
+def show_questions(upload: Upload, settle: Callable[..., None] = change) -> None:
     questions = upload.reading.questions
     if questions:
         st.subheader(plain(upload.file_name))
@@ -98,7 +105,7 @@ def show_questions(upload: Upload) -> None:
                 st.button(
                     plain(choice.label),
                     key=f"choice:{at}:{place}",
-                    on_click=change,
+                    on_click=settle,
                     kwargs=dict(choice.options),
                 )
     if len(questions) > _MOST_QUESTIONS:

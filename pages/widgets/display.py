@@ -1,7 +1,7 @@
 """How every page shows a chart, a table, users' text and a refusal."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +30,7 @@ def plain(text: object) -> str:
     return "  \n".join(_PUNCTUATION.sub(r"\\\g<0>", line) for line in lines)
 
 
-def chart(figure: "go.Figure", name: str, reading: str | None = None) -> None:
+def chart(figure: "go.Figure", name: str, reading: str | None = None, **options: Any) -> None:
     """A chart that downloads as `name`.png, with a sentence (Markdown) on how to read it.
 
     The name must be unique among the page's charts.
@@ -41,7 +41,7 @@ def chart(figure: "go.Figure", name: str, reading: str | None = None) -> None:
         "modeBarButtons": [["toImage", "resetScale2d"]],
         "toImageButtonOptions": {"filename": safe_file_name(name), "scale": 2},
     }
-    st.plotly_chart(figure, key=f"chart:{name}", config=config, alt=name)
+    st.plotly_chart(figure, key=f"chart:{name}", config=config, alt=name, **options)
     if reading:
         st.caption(reading)
 
@@ -85,6 +85,15 @@ def download(frame: pd.DataFrame, name: str, label: str = "Download CSV") -> Non
         type="tertiary",
         on_click="ignore",
     )
+
+
+def show_tabs(views: Mapping[str, Callable[..., None]], key: str, *arguments: Any) -> None:
+    """Only the open tab is computed. The address names it, so that a reload stays there."""
+    tabs = st.tabs(list(views), key=key, on_change="rerun", bind="query-params")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab, refusals():
+                view(*arguments)
 
 
 @contextmanager

@@ -6,9 +6,15 @@ from functools import cache
 
 import streamlit as st
 
-from irt_core.jobs.queue import Job, Queue
+from irt_core.jobs.job import CLASS_RULES, Job
+from irt_core.jobs.queue import Queue
 from irt_core.jobs.tasks import PRELOAD, compile_jobs
+from irt_core.mode import join_code
 from pages.widgets.display import plain
+
+REFUSED = "refused-launch"
+# Every open page asks this often, which a room full of them would feel.
+_POLL_SECONDS = 1.5 if join_code() else 0.25
 
 _creating = threading.Lock()
 
@@ -21,7 +27,7 @@ def queue() -> Queue:
 
 @cache
 def _queue() -> Queue:
-    made = Queue(preload=PRELOAD)
+    made = Queue(preload=PRELOAD, rules=CLASS_RULES if join_code() else None)
     atexit.register(made.close)
     return made
 
@@ -47,6 +53,8 @@ def show_jobs(jobs: list[Job]) -> bool:
     The page runs again when one ends.
     """
     active = [job for job in jobs if job.active]
+    if reason := st.session_state.pop(REFUSED, ""):
+        st.warning(plain(reason), icon=":material/hourglass_top:")
     for job in jobs:
         if job.state == "failed":
             with st.container(horizontal=True, vertical_alignment="center"):
@@ -57,16 +65,19 @@ def show_jobs(jobs: list[Job]) -> bool:
     return bool(active)
 
 
-@st.fragment(run_every=1)
+@st.fragment(run_every=4 * _POLL_SECONDS)
 def _watch_preparation(jobs: list[Job]) -> None:
     if not (job := next((job for job in jobs if job.active), None)):
         st.rerun()
-    done = jobs.index(job) / len(jobs)
-    st.progress(_bounded(done if job.share is None else job.share), text=plain(job.stage))
-    st.caption("Setting up Stan. You can load data and choose a model meanwhile.")
+    percent = "" if job.share is None else f", {job.share:.0%}"
+    st.badge(
+        f"Setting up Stan, step {jobs.index(job) + 1} of {len(jobs)}{percent}",
+        icon=":material/hourglass_top:",
+        help=f"{plain(job.stage)}. This happens once, and all but fitting works meanwhile.",
+    )
 
 
-@st.fragment(run_every=0.25)
+@st.fragment(run_every=_POLL_SECONDS)
 def _watch(jobs: list[Job]) -> None:
     if not all(job.active for job in jobs):
         st.rerun()

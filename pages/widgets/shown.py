@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from irt_core.analysis import intercepts
 from irt_core.analysis.recovery import other_model
@@ -14,7 +15,7 @@ from irt_core.charts.marks import ON_PRIOR, Series
 from irt_core.charts.style import Look, looks
 from irt_core.data.values import listed
 from irt_core.fitting.result import Fit
-from pages.widgets.display import plain
+from pages.widgets.display import plain, refusals, trust
 from pages.widgets.state import SavedFit
 
 T = TypeVar("T")
@@ -83,6 +84,16 @@ def pick_fit(label: str, fits: Sequence[SavedFit], key: str) -> SavedFit:
         persist_state="session",
     )
     return by_id[chosen]
+
+
+def show_one(fits: Sequence[SavedFit], key: str, place: DeltaGenerator) -> Shown:
+    """Lets the user pick a fit in `place`, and marks it here if it cannot be trusted."""
+    with place:
+        saved = pick_fit(f"Fit of {plain(fits[0].data_name[:50])}", fits, key)
+    with refusals():
+        shown = Shown([saved])
+    trust(saved)
+    return shown
 
 
 def note_items_on_prior(shown: Shown) -> None:

@@ -4,17 +4,16 @@ Fits live in the store and jobs in the queue, both outside the session. A tab ke
 selection, so that another tab cannot change its data; a new one starts from the latest selection.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
 import streamlit as st
 
-from irt_core import paths
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.responses import Responses
-from irt_core.errors import InputError
-from irt_core.jobs.queue import Job
+from irt_core.errors import InputError, WorkbenchError
+from irt_core.jobs.job import Job
 from irt_core.jobs.tasks import fit_job
 from irt_core.models.editing import suited, twin
 from irt_core.models.layout import Layout
@@ -22,15 +21,11 @@ from irt_core.models.model import Model
 from irt_core.store.entries import SavedData, SavedFit
 from irt_core.store.record import UnreadableError
 from irt_core.store.selection import Selection
-from irt_core.store.store import Store
+from pages.widgets.classroom import store as store
 from pages.widgets.display import plain
-from pages.widgets.jobs import queue, show_jobs
+from pages.widgets.jobs import REFUSED, queue, show_jobs
 
 _FIRST_EXAMPLE = "icar-100"
-
-
-def store() -> Store:
-    return Store(paths.home())
 
 
 def current_data() -> SavedData | None:
@@ -102,13 +97,24 @@ def refusal(model: Model) -> str | None:
     return None
 
 
-def launch(models: Iterable[Model], seed: int = 1, engines: Sequence[str] = ("stan",)) -> None:
+def launch(
+    models: Iterable[Model],
+    seed: int = 1,
+    engines: Sequence[str] = ("stan",),
+    keep_shown: SavedFit | None = None,
+) -> None:
     """Fit the current data in the background."""
     if data := current_data():
-        queue().submit(
-            *(fit_job(store(), data, m, seed, engine) for m in models for engine in engines)
-        )
-        _select(fit_id=None)
+        submit(lambda: [fit_job(store(), data, m, seed, x) for m in models for x in engines])
+        _select(fit_id=keep_shown and keep_shown.id)
+
+
+def submit(jobs: Callable[[], list[Job]]) -> None:
+    """A refusal shows where the jobs' progress would have, also after a change of page."""
+    try:
+        queue().submit(*jobs())
+    except WorkbenchError as error:
+        st.session_state[REFUSED] = str(error)
 
 
 def fit_jobs() -> list[Job]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, get_args
 
 import streamlit as st
@@ -10,6 +11,7 @@ import streamlit as st
 from irt_core.analysis.names import noun
 from irt_core.charts.study_lines import factor_title, level_text, model_looks
 from irt_core.charts.style import Look
+from irt_core.exports import safe_file_name
 from irt_core.study import criteria
 from irt_core.study.catalogue import SHIPPED, SHIPPED_FOLDER, is_inside, own_studies
 from irt_core.study.folder import is_running
@@ -39,17 +41,8 @@ def choose_fits(
     key: str = PICKER, first: str = "paper", *, usual: Estimate = "median", need_used: bool = True
 ) -> Selection:
     """The row of choices that every page of the lab starts with."""
-    titles = studies()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        folder = st.selectbox(
-            "Study",
-            list(titles),
-            list(SHIPPED).index(first),
-            format_func=titles.__getitem__,
-            key=key,
-            persist_state="session",
-            width=330,
-        )
+        folder = _pick_study(key, first)
         estimate: Estimate = st.segmented_control(
             "Estimate",
             get_args(Estimate),
@@ -64,8 +57,77 @@ def choose_fits(
             selection = open_study(folder).select(estimate=estimate)
         with st.popover("Filter", icon=":material/filter_list:"):
             selection = _filtered(selection)
+        with st.popover("Report", icon=":material/description:"):
+            _offer_reports(selection)
     _describe(selection, need_used)
     return selection
+
+
+def choose_study(key: str, first: str) -> Selection:
+    """For a page with choices of its own."""
+    with st.spinner("Reading the study…"):
+        return open_study(_pick_study(key, first)).select()
+
+
+def choose_level(
+    selection: Selection,
+    factor: str,
+    label: str,
+    usual: float,
+    page: str,
+    words: Callable[[Any], str] = "{:,g}".format,
+) -> Selection:
+    """One level of a factor, at first the one nearest to the usual."""
+    levels = selection.levels(factor)
+    level = st.selectbox(
+        label,
+        levels,
+        levels.index(min(levels, key=lambda level: abs(level - usual))),
+        format_func=words,
+        key=f"{page}:{factor}:{levels}",
+        persist_state="session",
+    )
+    return selection.narrowed(**{factor: [level]})
+
+
+def choose_spread(selection: Selection, page: str) -> Selection:
+    def words(tau: float) -> str:
+        return f"{'A little' if tau <= 0.1 else 'As usual' if tau <= 0.4 else 'A lot'} (SD {tau:g})"
+
+    return choose_level(selection, "tau_a", "Discriminations differ", 0.25, page, words)
+
+
+def _pick_study(key: str, first: str) -> str:
+    titles = studies()
+    return st.selectbox(
+        "Study",
+        list(titles),
+        list(SHIPPED).index(first),
+        format_func=titles.__getitem__,
+        key=key,
+        persist_state="session",
+        width=330,
+    )
+
+
+def _offer_reports(selection: Selection) -> None:
+    def content(suffix: str) -> bytes:
+        from irt_core.report.files import report_bytes  # most visits never ask for one
+
+        return report_bytes(selection, suffix)
+
+    empty = not computed(criteria.counts, selection).iloc[0][["converged", "flagged"]].sum()
+    for suffix, label in ((".html", "Report, as one HTML file"), (".xlsx", "Excel workbook")):
+        st.download_button(
+            label,
+            partial(content, suffix),
+            safe_file_name(selection.folder.name) + suffix,
+            key=f"study-report:{suffix}",
+            icon=":material/download:",
+            on_click="ignore",
+            disabled=empty,
+        )
+    st.caption("Both follow the filter and the estimate.")
 
 
 def _filtered(selection: Selection) -> Selection:

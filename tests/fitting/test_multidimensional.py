@@ -14,7 +14,8 @@ from irt_core.analysis import dimensions
 from irt_core.data.reading import read_responses
 from irt_core.fitting import multidimensional
 from irt_core.fitting.chains import Chains, to_json
-from irt_core.fitting.multidimensional import PROGRAM, MultidimensionalPosterior
+from irt_core.fitting.engines import program_for
+from irt_core.fitting.multidimensional import MultidimensionalPosterior
 from irt_core.fitting.predictive import blocks
 from irt_core.fitting.result import thinned
 from irt_core.fitting.sampler import fit
@@ -56,7 +57,7 @@ def one_thread():
 def test_stan_has_the_marginal_likelihood_and_its_gradient(guessing, tmp_path):
     responses = simulate(80, 8, response="m3pl", cross_loading=0.25, missing=0.1)
     model = Model(SeparateItems(LogNormal(0, 0.4)), response=Multidimensional(guessing=guessing))
-    rng, program = np.random.default_rng(1), executable(PROGRAM)
+    rng, program = np.random.default_rng(1), executable(program_for(PRESETS["m2pl"]))
     posterior, chains = (
         MultidimensionalPosterior.of(responses, model, rng),
         Chains(program, rng, 1, silent),

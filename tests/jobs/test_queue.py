@@ -5,13 +5,15 @@ from pathlib import Path
 import psutil
 import pytest
 
-from irt_core.jobs.queue import Job, Queue
+from irt_core.jobs.job import Job
+from irt_core.jobs.queue import Queue
 from irt_core.paths import ROOT
 from tests.waiting import ended, eventually
 
 SERVER = """
 import sys, time
-from irt_core.jobs.queue import Job, Queue
+from irt_core.jobs.job import Job
+from irt_core.jobs.queue import Queue
 [job] = Queue(1).submit(Job("", "tests.jobs.chores:hold", {"until": sys.argv[1]}))
 while job.share is None:
     time.sleep(0.01)

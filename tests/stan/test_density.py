@@ -8,7 +8,8 @@ import pytest
 from scipy import integrate, stats
 
 from irt_core.fitting.chains import Run, read_draws, to_json
-from irt_core.fitting.posterior import PROGRAM, Posterior
+from irt_core.fitting.engines import program_for
+from irt_core.fitting.posterior import Posterior
 from irt_core.models.item_priors import ConjugateItems, LKJItems, SeparateItems, WishartItems
 from irt_core.models.layout import Layout
 from irt_core.models.model import Model
@@ -24,7 +25,10 @@ MEANS = Normal(0.2, 0.7), Normal(-0.3, 1.5)
 class Program:
     def __init__(self, responses, model, folder):
         self.posterior = Posterior.of(Layout.of(responses, model))
-        self.stan, self.folder = cmdstanpy.CmdStanModel(exe_file=executable(PROGRAM)), folder
+        self.stan, self.folder = (
+            cmdstanpy.CmdStanModel(exe_file=executable(program_for(Model()))),
+            folder,
+        )
         self.data = folder / "data.json"
         self.data.write_text(to_json(self.posterior.stan_data(grid_density=3)))
         self.size = len(self.posterior.preconditioner.centre)

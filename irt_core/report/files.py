@@ -1,0 +1,51 @@
+"""The files that a fit or a study can be written as, by suffix."""
+
+from pathlib import Path
+
+from irt_core.errors import InputError
+from irt_core.fitting.result import Fit
+from irt_core.report.fit_report import fit_html, fit_workbook
+from irt_core.report.reproduction import reproduction_zip
+from irt_core.report.study_report import study_html, study_workbook
+from irt_core.scoring.scale import Scale
+from irt_core.store.atomic import write_files
+from irt_core.study.results import Selection, Study
+
+SUFFIXES = (".html", ".xlsx", ".zip")
+
+
+def report_bytes(
+    subject: Fit | Study | Selection,
+    suffix: str,
+    twin: Fit | None = None,
+    scale: Scale | None = None,
+) -> bytes:
+    if suffix not in SUFFIXES:
+        raise InputError(
+            "The file's name must end in .html for a report, .xlsx for a workbook, or .zip for the "
+            "script that reproduces a fit."
+        )
+    if isinstance(subject, Fit):
+        if twin and twin.model.pooled == subject.model.pooled:
+            raise InputError("Of the two fits, one must pool its items and the other must not.")
+        if suffix == ".zip":
+            return reproduction_zip(subject)
+        return (fit_html if suffix == ".html" else fit_workbook)(subject, twin, scale)
+    if suffix == ".zip" or twin or scale:
+        raise InputError(
+            "A script, a comparison and a reporting scale are for fits. To make a study again, "
+            "`irt-workbench study plan` prints its plan."
+        )
+    selection = subject.select() if isinstance(subject, Study) else subject
+    return (study_html if suffix == ".html" else study_workbook)(selection)
+
+
+def save_report(
+    subject: Fit | Study | Selection,
+    path: str | Path,
+    twin: Fit | None = None,
+    scale: Scale | None = None,
+) -> None:
+    """A report (.html), a workbook (.xlsx), or the files that reproduce a fit (.zip)."""
+    path = Path(path)
+    write_files(path.parent, {path.name: report_bytes(subject, path.suffix.lower(), twin, scale)})

@@ -1,0 +1,75 @@
+"""A fit's report and workbook."""
+
+from contextlib import suppress
+from dataclasses import asdict
+
+import pandas as pd
+
+from irt_core.analysis.shrinkage import shrinkage
+from irt_core.charts.style import looks
+from irt_core.errors import InputError
+from irt_core.fitting.result import Fit
+from irt_core.report import fit_sections as sections
+from irt_core.report.document import Document, Section, Table
+from irt_core.report.methods import fit_methods, model_text
+from irt_core.report.page import html_bytes
+from irt_core.report.structure_sections import structure_sections, structure_tables
+from irt_core.report.workbook import workbook_bytes
+from irt_core.scoring.raw_scores import raw_score_table
+from irt_core.scoring.scale import Scale
+from irt_core.store.fit_folder import fit_tables
+
+
+def fit_html(fit: Fit, twin: Fit | None = None, scale: Scale | None = None) -> bytes:
+    """`twin` is the same model with pooling if the fit has none, and without if it has."""
+    return html_bytes(_document(fit, twin, scale))
+
+
+def fit_workbook(fit: Fit, twin: Fit | None = None, scale: Scale | None = None) -> bytes:
+    """Unlike the report, it lists every person."""
+    tables = {name.capitalize().replace("Dif", "DIF"): x for name, x in fit_tables(fit).items()}
+    if scale:
+        tables["Persons"] = scale.added_to(fit.persons)
+    with suppress(InputError):
+        tables["Raw scores"] = raw_score_table(fit, scale=scale)
+    if twin:
+        pair = (twin, fit) if fit.model.pooled else (fit, twin)
+        tables["Shrinkage"] = shrinkage(*pair)
+    numbers = {x: value for x, value in asdict(fit.diagnostics).items() if type(value) is not tuple}
+    tables |= structure_tables(fit) | {"Diagnostics": pd.DataFrame([numbers])}
+    return workbook_bytes(_document(fit, twin, scale), {n: x for n, x in tables.items() if len(x)})
+
+
+def _document(fit: Fit, twin: Fit | None, scale: Scale | None) -> Document:
+    responses, (look,) = fit.responses, looks({fit.model.name: fit}).values()
+    unsound = [x.model.name for x in (fit, twin) if x and not x.diagnostics.converged]
+    return Document(
+        responses.name,
+        f"{responses.n_persons:,} persons, {responses.n_items:,} items, model {fit.model.name}",
+        f"Do not rely on these numbers: {' and '.join(unsound)} did not converge." * bool(unsound),
+        [
+            sections.whole_test(fit, look),
+            sections.pooling(fit, twin),
+            *structure_sections(fit, look),
+            sections.items(fit, look),
+            _raw_scores(fit, scale),
+            sections.truth(fit),
+            sections.model_checks(fit, look),
+            sections.diagnostics(fit),
+        ],
+        [*fit_methods(fit), *([f"For comparison: {model_text(twin.model)}"] if twin else [])],
+    )
+
+
+def _raw_scores(fit: Fit, scale: Scale | None) -> Section:
+    try:
+        table = raw_score_table(fit, scale=scale).rename(columns={"mean": "ability"})
+    except InputError:  # several dimensions, or a very long test
+        return Section("")
+    texts = ["For a person who answers every item, with each item's points counted from 0."]
+    if scale:
+        texts.append(scale.meaning(fit))
+        scaled = {"scaled": "score", "scaled_low": "hdi_low", "scaled_high": "hdi_high"}
+        table = table[["raw_score", "percentile", *scaled]].rename(columns=scaled)
+    digits = 0 if scale and scale.sd >= 30 else 1 if scale and scale.sd >= 3 else 2
+    return Section("From raw score to ability", (), [" ".join(texts), Table("", table, digits)])

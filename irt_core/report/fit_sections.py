@@ -1,0 +1,167 @@
+"""The sections of any fit's report. None of them names a person."""
+
+import numpy as np
+import pandas as pd
+
+from irt_core.analysis import classical, curves, persons
+from irt_core.analysis.checks.scores import items_by_score, score_distribution
+from irt_core.analysis.convergence import convergence_table, verdict
+from irt_core.analysis.items import item_estimates
+from irt_core.analysis.names import title
+from irt_core.analysis.observed import mean_scores, observed_proportions
+from irt_core.analysis.recovery import other_model, recovery
+from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
+from irt_core.analysis.variation import without_variation
+from irt_core.charts import checks as check_charts
+from irt_core.charts.curves import item_grid, standard_errors
+from irt_core.charts.diagnostics import trace_plot
+from irt_core.charts.estimates import forest
+from irt_core.charts.marks import HDI, ON_PRIOR
+from irt_core.charts.persons import wright_plot
+from irt_core.charts.shrinkage import Pair, shifts_by_item
+from irt_core.charts.style import Chart, Look, looks
+from irt_core.data.values import counted, listed
+from irt_core.fitting.result import Fit
+from irt_core.models.item_priors import POPULATION
+from irt_core.models.response import Multidimensional
+from irt_core.report.document import Section, Table
+
+ESTIMATE = ["median", "hdi_low", "hdi_high"]
+_CURVES_EACH, _ESTIMATES_EACH, _MOST_CURVES, _MOST_ESTIMATES = 12, 24, 48, 96
+_WEAK = 0.5  # a discrimination in logits, below which an item adds little
+_WORST_LISTED = 5
+
+
+def whole_test(fit: Fit, look: Look) -> Section:
+    findings, blocks = list(classical.warnings(fit.responses)), list[Chart]()
+    if len(fit.persons):
+        scored = persons.scored(fit)
+        findings.append(
+            f"The scores of {counted(len(scored), 'person')} have a reliability of "
+            f"{persons.reliability(fit):.2f}, where 1 is perfect. A typical score is uncertain by "
+            f"{scored['sd'].median():.2f}, and the scores' own SD is {scored['mean'].std():.2f}."
+        )
+    if isinstance(fit.model.response, Multidimensional):
+        return Section("The test", findings)
+    errors = curves.standard_error(curves.total_information(fit))
+    best = errors["ability"][errors["median"] <= 1.2 * errors["median"].min()]
+    origin = ", where 0 is average" * fit.model.is_plain
+    findings.append(
+        f"The test measures best from ability {best.min():z.1f} to {best.max():z.1f}{origin}."
+    )
+    reading = "How far a score is typically off, for a person who answers every item."
+    figure = standard_errors({look: errors}).update_layout(height=280)
+    blocks.append(Chart("Precision along the scale", figure, reading))
+    if len(fit.persons):
+        reading = "A test suits its takers when the markers, its items, span the bars."
+        figure = wright_plot(look, *persons.wright_map(fit))
+        blocks.append(Chart("Persons and items on one scale", figure, reading))
+    return Section("The test", findings, blocks)
+
+
+def items(fit: Fit, look: Look) -> Section:
+    responses, rows, names = fit.responses, item_estimates(fit), fit.responses.items
+    observed, on_prior = mean_scores(observed_proportions(fit)), without_variation(responses)
+    blocks: list[str | Chart | Table] = []
+    if len(names) > _MOST_CURVES:
+        blocks.append(
+            f"Curves are drawn for the first {_MOST_CURVES} items, and estimates for up to "
+            f"{_MOST_ESTIMATES}."
+        )
+    for start in range(0, min(len(names), _MOST_CURVES), _CURVES_EACH):
+        drawn = {look: curves.item_curves(fit, names[start : start + _CURVES_EACH])}
+        figure = item_grid(drawn, observed, responses.labels, on_prior)
+        reading = "The line is what the model expects, in its 95% band, and the dots were observed."
+        blocks.append(Chart("Item curves" + ", continued" * bool(start), figure, reading))
+    for start in range(0, min(len(names), _MOST_ESTIMATES), _ESTIMATES_EACH):
+        figure = forest({look: rows}, names[start : start + _ESTIMATES_EACH])
+        figure.update_xaxes(title=f"Median and {HDI}")
+        reading = (
+            "Difficulty is where an item lies on the scale, and discrimination how sharply it "
+            "tells persons apart." + f" {ON_PRIOR} rests on the prior." * bool(on_prior)
+        )
+        blocks.append(Chart("Item estimates" + ", continued" * bool(start), figure, reading))
+    table = rows.assign(parameter=rows["parameter"].map(title))
+    columns = ["item", "parameter", "between", *ESTIMATE]
+    columns += ["rests_on_prior"] * bool(rows["rests_on_prior"].any())
+    blocks.append(Table("Item estimates", table.filter(columns)))
+    return Section("The items", _item_findings(fit, rows), blocks)
+
+
+def _item_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:
+    informed = rows[rows["rests_on_prior"] == ""].set_index("item")
+    a, b = (informed["median"][informed["parameter"] == name] for name in "ab")
+    findings, response = [], fit.model.response
+    if len(b) > 1:
+        findings.append(
+            f"The easiest item{' to score high on' * fit.responses.rated} is {b.idxmin()!r} "
+            f"(difficulty {b.min():z.2f}), and the hardest is {b.idxmax()!r} ({b.max():z.2f})."
+        )
+    if len(a) > 1 and not response.common_slope:
+        limit = _WEAK * response.link_scale
+        weak = listed(a.index[a < limit])
+        findings.append(
+            f"{a.idxmax()!r} tells stronger from weaker persons best (discrimination "
+            f"{a.max():.2f}), and {a.idxmin()!r} least ({a.min():.2f})."
+            + f" Items below {limit:.1f} add little, and are worth a review: {weak}."
+            * bool(weak)
+        )
+    if unsure := listed(rows["item"][rows["rests_on_prior"] != ""].unique()):
+        findings.append(f"The answers say too little about {unsure}, so the prior decides there.")
+    return findings
+
+
+def pooling(fit: Fit, twin: Fit | None) -> Section:
+    findings, blocks = list[str](), list[str | Chart | Table]()
+    unpooled, pooled = (twin, fit) if fit.model.pooled else (fit, twin)
+    if unpooled and pooled:
+        rows = shrinkage(unpooled, pooled)
+        for headline, *details in headlines(shrinkage_summary(rows)).values():
+            findings.append(f"{headline}. {' '.join(details)}")
+        named = {f"{x.model.name}{' ' * n}": x for n, x in enumerate((unpooled, pooled))}
+        figure = shifts_by_item(Pair(*looks(named).values()), rows).update_xaxes(title=None)
+        reading = "Each arrow takes one item from its estimate alone to its estimate with pooling."
+        blocks.append(Chart("What pooling did", figure, reading))
+    if fit.model.pooled:
+        rows = fit.population[fit.population["parameter"].isin(POPULATION)]
+        rows = rows.assign(parameter=rows["parameter"].map(title))[["parameter", *ESTIMATE]]
+        blocks.append("Pooling lets items learn from each other. The smaller an SD, the more so.")
+        blocks.append(Table("What the items have in common", rows))
+    return Section("Pooling", findings, blocks)
+
+
+def truth(fit: Fit) -> Section:
+    if not fit.responses.truth or fit.persons.empty:
+        return Section("")
+    rows = recovery(fit)
+    covered = np.average(rows["coverage"], weights=rows["estimates"])
+    finding = f"The data are simulated, and {covered:.0%} of the 95% intervals hold the truth."
+    blocks: list[str | Table] = [*filter(None, [other_model(fit)]), Table("Recovery", rows)]
+    return Section("Against the truth", [finding], blocks)
+
+
+def model_checks(fit: Fit, look: Look) -> Section:
+    totals, by_item = score_distribution(fit), items_by_score(fit)
+    reading = "The band holds 95% of the data sets that the model makes; the dots are the real one."
+    figure = check_charts.distribution(look, totals, "Total score", "Persons")
+    chart = Chart("Total scores", figure.update_layout(height=300), reading)
+    return Section("Does the model describe the data?", [totals.verdict, by_item.verdict], [chart])
+
+
+def diagnostics(fit: Fit) -> Section:
+    (headline, reasons), run = verdict(fit.diagnostics), fit.diagnostics
+    rows = convergence_table(fit).head(_WORST_LISTED)
+    figure = trace_plot(fit, rows["parameter"][0], rows["item"][0] or None)
+    summary = (
+        f"The highest R-hat is {run.max_r_hat:.3f}, the lowest bulk effective sample size (ESS) is "
+        f"{run.min_ess_bulk:,.0f}, and {run.divergences:,} draws diverged. R-hat compares the "
+        "chains with each other, and ESS is the number of independent draws that they are worth."
+    )
+    reading = "Sound chains overlap in one even band, with no drift."
+    blocks: list[str | Chart | Table] = [
+        " ".join([summary, *run.remedies]),
+        Table("The parameters with the highest R-hat", rows),
+        Chart("Draws of the first of them", figure.update_layout(height=240), reading),
+    ]
+    finding = "The computation is sound." if run.converged else headline
+    return Section("Diagnostics", [" ".join([finding, *reasons])], blocks)

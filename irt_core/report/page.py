@@ -1,0 +1,80 @@
+"""A document as one HTML file, which loads nothing from anywhere."""
+
+from datetime import date
+from typing import Any
+
+import jinja2
+import pandas as pd
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from irt_core.charts.style import Chart
+from irt_core.report.document import Document, Table
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("irt_core.report"),
+    autoescape=jinja2.select_autoescape(),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+MOST_ROWS = 400
+# Charts have the width of the printed page, since Plotly does not redraw for a printer.
+_WIDTH = 680
+_HEADINGS = {
+    "hdi_low": "95% from",
+    "hdi_high": "to",
+    "hdi_width": "Interval width",
+    "r_hat": "R-hat",
+    "ess_bulk": "Bulk ESS",
+    "ess_tail": "Tail ESS",
+    "sd": "SD",
+    "rmse": "RMSE",
+    "n_persons": "Persons",
+    "n_items": "Items",
+}
+
+
+def html_bytes(document: Document) -> bytes:
+    page = TEMPLATES.get_template("report.html").render(
+        document=document,
+        today=f"{date.today():%d %B %Y}",
+        plotly=Markup(get_plotlyjs()),
+        drawn=_drawn,
+        laid_out=_laid_out,
+        width=_WIDTH,
+    )
+    return page.encode(errors="replace")
+
+
+def _drawn(chart: Chart) -> Markup:
+    """Plotly's JSON writes < and / as escapes, so no name can end the script."""
+    figure = chart.figure.update_layout(template="plotly_white", width=_WIDTH, font_size=11)
+    config = {"displayModeBar": False, "responsive": False}
+    return Markup(figure.to_html(config, include_plotlyjs=False, full_html=False))
+
+
+def _laid_out(table: Table) -> dict[str, Any]:
+    rows = table.rows.head(MOST_ROWS)
+    columns = [_cells(rows[name], table.digits) for name in rows]
+    return {
+        "headings": [_HEADINGS.get(x, x[:1].upper() + x[1:].replace("_", " ")) for x in rows],
+        "numeric": [x.kind in "iuf" for x in rows.dtypes],
+        "rows": list(zip(*columns, strict=True)),
+        "more": len(table.rows) - len(rows),
+    }
+
+
+def _cells(column: pd.Series, digits: int) -> list[str]:
+    name = str(column.name)
+    if column.dtype.kind == "b":
+        return ["yes" if x else "" for x in column]
+    if column.dtype.kind not in "iuf":
+        return ["" if pd.isna(x) else str(x) for x in column]
+    form = f"z,.{3 if name == 'r_hat' else digits}f"
+    if column.dtype.kind != "f" or name.startswith(("ess_", "percentile")):
+        form = ",.0f"
+    elif name in ("coverage", "probability"):
+        form = ".0%"
+    return ["" if pd.isna(x) else format(x, form).replace("-", "−") for x in column]

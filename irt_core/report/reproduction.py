@@ -1,0 +1,48 @@
+"""A zip file from which a fit can be made again: script, data, model and Stan program."""
+
+import io
+import zipfile
+from dataclasses import asdict
+
+from irt_core.exports import csv_bytes
+from irt_core.fitting.engines import program_for
+from irt_core.fitting.result import Fit
+from irt_core.models.model_file import model_to_json
+from irt_core.models.structure import covariates_used
+from irt_core.report.page import TEMPLATES
+from irt_core.store.record import json_bytes
+from irt_core.toolchain.sources import read_sources
+
+
+def reproduction_zip(fit: Fit) -> bytes:
+    """Users' text stays in the data files, so the script holds only names and numbers of ours."""
+    responses, program = fit.responses, program_for(fit.model) if fit.engine == "stan" else None
+    covariates = covariates_used(fit.model, responses)
+    data = {
+        "name": responses.name,
+        "items": responses.items,
+        "persons": responses.persons,
+        "categories": responses.categories,
+        "coding": {item: asdict(coding) for item, coding in responses.coding.items()},
+        "covariates": covariates.astype(object).where(covariates.notna(), None).to_dict("list"),
+        "scores": responses.scores.tolist(),
+    }
+    script = TEMPLATES.get_template("reproduce.py.txt").render(
+        seed=int(fit.seed),
+        sampling=fit.sampling and repr(fit.sampling),
+        program=program and program.name,
+    )
+    files = {
+        "reproduce.py": script.encode(),
+        "responses.json": json_bytes(data, indent=None),
+        "model.json": model_to_json(fit.model).encode(),
+        "original/items.csv": csv_bytes(fit.items),
+        "original/versions.json": json_bytes(fit.versions),
+    }
+    if program:
+        files |= {f"stan/{name}": code for name, code in read_sources(program).contents.items()}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()

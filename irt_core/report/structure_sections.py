@@ -1,0 +1,136 @@
+"""The sections for groups, waves, clusters, DIF and dimensions."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from irt_core.analysis import dif, dimensions, groups, multilevel, waves
+from irt_core.charts import groups as charts
+from irt_core.charts.dimensions import correlation_plot
+from irt_core.charts.style import Chart, Look
+from irt_core.data.values import counted, listed
+from irt_core.fitting.result import Fit
+from irt_core.models.population import Multilevel, Waves
+from irt_core.models.response import Multidimensional
+from irt_core.report.document import Section, Table
+from irt_core.report.fit_sections import ESTIMATE
+
+_MOST_FINDINGS = 6
+
+
+def structure_sections(fit: Fit, look: Look) -> Iterator[Section]:
+    model = fit.model
+    if isinstance(model.response, Multidimensional):
+        yield _dimensions(fit, look)
+    elif isinstance(model.population, Multilevel):
+        yield _multilevel(fit, look)
+    elif not model.is_plain:
+        yield _groups(fit)
+    if model.dif:
+        yield _dif(fit, look)
+
+
+def structure_tables(fit: Fit) -> dict[str, pd.DataFrame]:
+    """For the workbook: what the fit's own tables do not hold."""
+    if isinstance(fit.model.population, Multilevel):
+        effects = [
+            multilevel.cluster_effects(fit, term, name).assign(clusters=term, effect=name)
+            for term, varying in multilevel.cluster_terms(fit).items()
+            for name in varying
+        ]
+        return {"Cluster effects": pd.concat(effects)} if effects else {}
+    several = len(fit.layout.design.groups.levels) > 1
+    return {"Group differences": groups.group_differences(fit)} if several else {}
+
+
+def _groups(fit: Fit) -> Section:
+    rows, noun = groups.group_abilities(fit), fit.layout.design.groups.name
+    figure = charts.curves_by_group(groups.ability_densities(fit), rows["group"].tolist(), noun, "")
+    figure.update_layout(height=300, yaxis_title="Density")
+    blocks: list[Chart | Table] = [
+        Chart("Abilities", figure, "How ability is spread in each group, with 95% bands."),
+        Table("Mean and SD of ability, with 95% intervals", rows),
+    ]
+    if len(rows) == 1:
+        mean = rows.iloc[0].rename(
+            {"mean": "median", "mean_low": "hdi_low", "mean_high": "hdi_high"}
+        )
+        return Section("The persons", [f"Mean ability on the bank's scale is {_of(mean)}."], blocks)
+    differences = groups.group_differences(fit)
+    base = rows["group"][rows["reference"].argmax()]
+    findings = [
+        f"In {noun!r}, the mean of {row['group']!r} less that of {row['other']!r} is {_of(row)}: "
+        f"{_clarity(row)}."
+        for _, row in differences[differences[["group", "other"]].eq(base).any(axis=1)].iterrows()
+    ]
+    if (links := groups.links(fit))["thin"].any():
+        findings.insert(
+            0, f"Some groups share only {counted(links['common_items'].min(), 'item')}."
+        )
+    blocks.append(Table("Differences in mean ability", differences))
+    if over_time := isinstance(fit.model.population, Waves):
+        blocks.append(Table("Correlations between waves", waves.wave_correlations(fit)))
+    return Section("Change over time" if over_time else "Groups", findings[:_MOST_FINDINGS], blocks)
+
+
+def _multilevel(fit: Fit, look: Look) -> Section:
+    findings = [
+        f"Of the differences in ability that covariates leave, the share that lies between the "
+        f"clusters of {row['name']!r} is {_of(row)}."
+        for _, row in multilevel.intraclass_correlations(fit).iterrows()
+    ]
+    blocks = list[Chart | Table]()
+    if len(rows := multilevel.coefficients(fit)):
+        findings += [
+            f"With {row['name']!r}, ability changes by {_of(row)} a unit: {_clarity(row)}."
+            for _, row in rows.head(_MOST_FINDINGS).iterrows()
+        ]
+        blocks.append(Table("Coefficients", rows[["name", *ESTIMATE]]))
+    components = multilevel.variance_components(fit)
+    blocks.append(Table("Variance components", components[["parameter", *ESTIMATE]]))
+    for term, varying in multilevel.cluster_terms(fit).items():
+        if "intercept" in varying:
+            figure = charts.caterpillar(look, multilevel.cluster_effects(fit, term), term, "Effect")
+            reading = "Only a cluster whose line stays clear of 0 differs clearly from the average."
+            blocks.append(Chart(f"Effects of {term}", figure.update_layout(height=300), reading))
+    return Section("Covariates and clusters", findings, blocks)
+
+
+def _dif(fit: Fit, look: Look) -> Section:
+    rows, two = dif.dif_items(fit), len(dif.compared_groups(fit)) == 2
+    flagged = listed(rows["item"][rows["status"] == "flagged"])
+    finding = (
+        f"These items work differently for equally able persons of different groups: {flagged}."
+        if flagged
+        else "No item was found to work differently for equally able persons of different groups. "
+        "Small groups can hide such items."
+    )
+    figure = charts.dif_effects(look, rows, two).update_xaxes(title="Difference between groups")
+    columns = ["item", "status", "probability", "b_effect", "b_low", "b_high", "hardest_for"]
+    blocks = Chart("Effect sizes", figure, dif.RULE), Table("Items", rows[columns])
+    return Section("Differential item functioning (DIF)", [finding], blocks)
+
+
+def _dimensions(fit: Fit, look: Look) -> Section:
+    rows = dimensions.correlations(fit)
+    reading = "These are between the abilities themselves, free of measurement error."
+    blocks: list[str | Chart | Table] = [
+        "With several dimensions, an item's discrimination is its MDISC and its difficulty its "
+        "MDIFF, and a score is of overall ability.",
+        Chart("Correlations between dimensions", correlation_plot(look, rows), reading),
+    ]
+    if len(fit.persons):
+        blocks.append(Table("Reliability by dimension", dimensions.reliabilities(fit)))
+    return Section("Dimensions", [dimensions.correlation_verdict(rows)], blocks)
+
+
+def _of(row: pd.Series) -> str:
+    return "{median:z.2f} (95% range {hdi_low:z.2f} to {hdi_high:z.2f})".format_map(row)
+
+
+def _clarity(row: pd.Series) -> str:
+    return (
+        "chance could explain that"
+        if row["hdi_low"] < 0 < row["hdi_high"]
+        else "a clear difference"
+    )

@@ -1,0 +1,69 @@
+"""Runs a lesson's experiment in a participant's store, and links to its set-up."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from irt_core.data.responses import Responses
+from irt_core.data.values import listed
+from irt_core.errors import InputError
+from irt_core.jobs.job import Job
+from irt_core.jobs.tasks import fit_job
+from irt_core.simulation import Simulation
+from irt_core.simulation.populations import Simulator
+from irt_core.store.entries import SavedFit
+from irt_core.store.store import Store
+from irt_core.workshop.glossary import terms_in
+from irt_core.workshop.lesson import Lesson, Outcome, Run, Settings
+from irt_core.workshop.lessons import LESSONS
+
+
+def finished(store: Store, lesson: Lesson, settings: Settings) -> list[SavedFit] | None:
+    """The fits of all its runs, once the store has them."""
+    found = [_find(store, run) for run in lesson.runs(settings)]
+    return None if None in found else list(filter(None, found))
+
+
+def jobs_for(store: Store, lesson: Lesson, settings: Settings) -> list[Job]:
+    return [
+        fit_job(store, store.save_data(_data(x.simulator)), x.model, x.seed, sampling=x.sampling)
+        for x in lesson.runs(settings)
+        if not _find(store, x)
+    ]
+
+
+def terms(lesson: Lesson, outcome: Outcome | None) -> dict[str, str]:
+    """Those that the lesson has used so far."""
+    texts = [lesson.goal, lesson.introduction, lesson.prediction.question]
+    texts += [*lesson.prediction.options, *(control.label for control in lesson.controls)]
+    if outcome:
+        texts += [outcome.text, *(chart.reading for chart in outcome.charts), lesson.next_try]
+        texts += [lesson.check.question, *lesson.check.options, *lesson.check.options.values()]
+    return terms_in(" ".join(texts))
+
+
+def to_query(lesson: Lesson, settings: Settings) -> dict[str, str]:
+    return {"lesson": lesson.key} | {name: f"{value:g}" for name, value in settings.items()}
+
+
+def from_query(query: Mapping[str, str]) -> tuple[Lesson, Settings]:
+    if not (lesson := LESSONS.get(query.get("lesson", ""))):
+        raise InputError(f"This link names no lesson. The lessons are {listed(LESSONS)}.")
+    settings = {}
+    for control in lesson.controls:
+        levels = {f"{level:g}": level for level in control.levels}
+        if (text := query.get(control.name, f"{control.default:g}")) not in levels:
+            raise InputError(f"In this link, {control.name} must be one of {', '.join(levels)}.")
+        settings[control.name] = levels[text]
+    return lesson, settings
+
+
+def _find(store: Store, run: Run) -> SavedFit | None:
+    """Short runs have names of their own, since the model alone does not tell them apart."""
+    wanted = run.model, run.model.name, run.seed, "stan"
+    fits = store.fits(_data(run.simulator).fingerprint)
+    return next((x for x in fits if (x.model, x.model.name, x.seed, x.engine) == wanted), None)
+
+
+@lru_cache(maxsize=64)
+def _data(simulator: Simulation | Simulator) -> Responses:
+    return simulator.run()

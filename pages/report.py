@@ -1,0 +1,72 @@
+"""A fit as files to pass on."""
+
+from functools import partial
+
+import streamlit as st
+
+from irt_core.analysis.shrinkage import are_twins
+from irt_core.exports import safe_file_name
+from irt_core.models.editing import twin
+from irt_core.report.files import report_bytes
+from pages.widgets import state
+from pages.widgets.display import plain
+from pages.widgets.reporting_scale import choose_scale
+from pages.widgets.shown import show_one
+
+FILES = {
+    ".html": (
+        "Report",
+        "description",
+        "Findings in plain words, charts, tables, diagnostics and methods. It is one HTML file "
+        "that opens offline; print it for a PDF. It names no person.",
+    ),
+    ".xlsx": (
+        "Excel workbook",
+        "table",
+        "The findings, and every table in full: items, raw scores, diagnostics, and each person's "
+        "ID and score.",
+    ),
+    ".zip": (
+        "Script and Stan program",
+        "code",
+        "A Python script that makes this fit again, with the model and the Stan program. It holds "
+        "every person's ID and answers.",
+    ),
+}
+
+heading, choice = st.columns([5, 3], vertical_alignment="bottom")
+heading.title("Report", anchor=False)
+fits = state.need_fits()
+saved = show_one(fits, "report-fit", choice).saved[0]
+other = next((x for x in fits if are_twins(saved.model, x.model)), None)
+
+cards = st.columns(len(FILES), border=True)
+if other:
+    kind = "with" if other.model.pooled else "without"
+    label = f"Show what pooling did, against {plain(other.name)} ({kind} pooling)"
+    other = other if st.toggle(label, True, key="report-twin", persist_state="session") else None
+elif not any(job.active for job in state.current_jobs()):
+    lacking = twin(saved.model)
+    st.button(
+        f"Fit {plain(lacking.name)} too, so that the report shows what pooling did",
+        key="fit-twin",
+        icon=":material/add:",
+        on_click=state.launch,
+        args=([lacking],),
+        kwargs={"keep_shown": saved},
+    )
+scale = choose_scale()
+
+for card, (suffix, (name, icon, about)) in zip(cards, FILES.items(), strict=True):
+    card.download_button(
+        name,
+        partial(report_bytes, saved.fit, suffix, other.fit if other else None, scale),
+        safe_file_name(f"{saved.data_name} {saved.name}") + suffix,
+        key=f"report:{suffix}",
+        icon=f":material/{icon}:",
+        type="primary" if suffix == ".html" else "secondary",
+        on_click="ignore",
+        width="stretch",
+    )
+    card.markdown(about)
+st.caption("A study has its report under **Report**, on every page of the simulation lab.")

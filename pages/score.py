@@ -1,0 +1,84 @@
+"""Score new people against a fit, and turn raw scores into abilities."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from irt_core.charts.persons import conversion_plot
+from irt_core.data.responses import Responses
+from irt_core.data.upload import Upload
+from irt_core.scoring import persons
+from irt_core.scoring.raw_scores import raw_score_table
+from pages.widgets import data_upload
+from pages.widgets.display import chart, plain, show_tabs, table
+from pages.widgets.reporting_scale import choose_scale
+from pages.widgets.shown import Shown, show_one
+from pages.widgets.state import need_fits
+
+
+def receive(shown: Shown) -> tuple[Responses, pd.DataFrame] | None:
+    """New persons' answers stay in the session: they are never saved."""
+    file = data_upload.uploader("Answers of new people, under the same item names", "score-file")
+    if not file:
+        return None
+    identity = file.file_id, shown.saved[0].id
+    if st.session_state.get("scoring", {}).get("of") != identity:
+        upload = Upload(file.getvalue(), file.name, like=shown.fit.responses)
+        st.session_state["scoring"] = {"of": identity, "upload": upload}
+    kept = st.session_state["scoring"]
+
+    def settle(**options: Any) -> None:
+        kept["upload"] = kept["upload"].with_options(**options)
+
+    with st.spinner("Scoring…"):
+        if not (answers := kept["upload"].reading.responses):
+            data_upload.show_questions(kept["upload"], settle)
+            return None
+        if "scores" not in kept:
+            kept["scores"] = persons.score(shown.fit, answers)
+    return answers, kept["scores"]
+
+
+def new_people(shown: Shown) -> None:
+    if not (received := receive(shown)):
+        st.caption(
+            "The key, the scales and any reversed items come from the fit, so a person scores the "
+            "same alone as in a batch. A score's SD includes the uncertainty about the items."
+        )
+        return
+    answers, scores = received
+    st.markdown(plain(" ".join(answers.notes)))
+    for caution in persons.cautions(shown.fit, answers):
+        st.warning(plain(caution), icon=":material/warning:")
+    table(scale.added_to(scores) if scale else scores, f"Scores of {answers.name}", digits=2)
+
+
+def raw_scores(shown: Shown) -> None:
+    items = st.multiselect(
+        "Items of the form",
+        shown.fit.responses.items,
+        placeholder="All items",
+        key=shown.key("form"),
+        persist_state="session",
+    )
+    rows = shown.first(raw_score_table, tuple(items) or None, scale)
+    left, right = st.columns(2)
+    with left:
+        chart(
+            conversion_plot(shown.look, rows),
+            "Raw score to ability",
+            "For a person who answers all these items, with points counted from 0. Scoring the "
+            "answers themselves is a little more exact, since it weighs sharper items more.",
+        )
+    with right:
+        hidden = dict.fromkeys(("sd", "hdi_low", "hdi_high")) if scale else {}
+        table(rows, "Raw score to ability", digits=2, column_config=hidden, height=400)
+
+
+heading, choice = st.columns([5, 3], vertical_alignment="bottom")
+heading.title("Score", anchor=False)
+on_show = show_one(need_fits(), "score-fit", choice)
+if scale := choose_scale():
+    st.caption(plain(scale.meaning(on_show.fit)))
+show_tabs({"New people": new_people, "Raw score table": raw_scores}, "score", on_show)

@@ -1,0 +1,33 @@
+"""Who is using the server, when it serves a class."""
+
+import streamlit as st
+
+from irt_core import paths
+from irt_core.classroom.room import COOKIE, Room, current_room
+from irt_core.store.store import Store
+from pages.widgets.display import plain
+from pages.widgets.jobs import queue
+
+
+def store() -> Store:
+    if room := current_room():
+        return Store(room.folder_of(st.context.cookies.get(COOKIE, "")), room.shared)
+    return Store(paths.home())
+
+
+def membership(room: Room) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f"You are in class {plain(room.code)}. Your work is saved on the teacher's computer, "
+            "and no other participant can see it. This browser is your key to it.",
+            width="stretch",
+        )
+        with st.popover("Leave the class"):
+            st.markdown("This deletes all your data sets and fits, and cannot be undone.")
+            leaving = st.button("Leave and delete", type="primary")
+    if leaving:
+        for job in queue().jobs(str(store().folder)):
+            queue().cancel(job)
+        room.leave(st.context.cookies[COOKIE])
+        st.success("Your work is deleted. Reload the page to join again.")
+        st.stop()

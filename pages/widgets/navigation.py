@@ -1,0 +1,54 @@
+"""The menu: the main path in its order, and everything else in three groups."""
+
+import streamlit as st
+
+LANDING = "story"
+GROUPS = {
+    "": (
+        (LANDING, "Why pool?", "lightbulb"),
+        ("data", "Data", "counter_1"),
+        ("model", "Model", "counter_2"),
+        ("fit", "Fit", "counter_3"),
+        ("results", "Results", "counter_4"),
+        ("shrinkage", "Shrinkage", "counter_5"),
+        ("report", "Report", "counter_6"),
+    ),
+    "Go further": (
+        ("checks", "Checks", "fact_check"),
+        ("score", "Score", "grading"),
+        ("groups", "Groups", "groups"),
+        ("dimensions", "Dimensions", "hub"),
+        ("samplers", "Samplers", "speed"),
+        ("saved", "Saved", "folder_open"),
+    ),
+    "Teach and plan": (
+        ("workshop", "Workshop", "school"),
+        ("planning", "Planning", "calculate"),
+        ("adaptive", "Adaptive tests", "alt_route"),
+    ),
+    "Simulation lab": (
+        ("study_accuracy", "Accuracy", "target"),
+        ("study_spread", "Spread of items", "graphic_eq"),
+        ("study_critical", "Critical spread", "flag"),
+        ("study_correction", "Correction", "healing"),
+        ("study_tables", "Beside the paper", "compare_arrows"),
+        ("study_fits", "Single fits", "list"),
+        ("study_run", "Run a study", "science"),
+    ),
+}
+
+
+def current_page() -> st.Page:
+    pages = {
+        group: [
+            st.Page(f"pages/{x}.py", title=title, icon=f":material/{icon}:", default=x == LANDING)
+            for x, title, icon in rows
+        ]
+        for group, rows in GROUPS.items()
+    }
+    return st.navigation(pages, position="top")
+
+
+def next_step(page: str, label: str) -> None:
+    """At the foot of a page of the main path."""
+    st.page_link(f"pages/{page}.py", label=f"Next: {label}", icon=":material/arrow_forward:")

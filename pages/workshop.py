@@ -1,0 +1,148 @@
+"""Six lessons: predict, try it, and check."""
+
+import streamlit as st
+
+from irt_core.errors import InputError
+from irt_core.store.entries import SavedFit
+from irt_core.workshop import bench
+from irt_core.workshop.lesson import Lesson, Outcome, Settings
+from irt_core.workshop.lessons import LESSONS
+from pages.widgets import state
+from pages.widgets.display import chart, plain, trust
+from pages.widgets.jobs import show_jobs
+from pages.widgets.links import offer_link
+
+KEYS = list(LESSONS)
+
+
+def follow_link() -> None:
+    """The address always holds the set-up, so only a changed one is news."""
+    query = st.query_params.to_dict()
+    if "lesson" not in query or query == st.session_state.get("workshop-address"):
+        return
+    try:
+        lesson, settings = bench.from_query(query)
+    except InputError as error:
+        st.error(plain(error), icon=":material/link_off:")
+        return
+    st.session_state["workshop-lesson"] = lesson.key
+    for name, value in settings.items():
+        st.session_state[f"{lesson.key}:{name}"] = value
+
+
+def choose_settings(lesson: Lesson) -> Settings:
+    settings = {}
+    for column, control in zip(
+        st.columns(len(lesson.controls), gap="medium"), lesson.controls, strict=True
+    ):
+        key = f"{lesson.key}:{control.name}"
+        st.session_state.setdefault(key, control.default)
+        settings[control.name] = column.select_slider(
+            control.label,
+            control.levels,
+            format_func="{:,g}".format,
+            key=key,
+            persist_state="session",
+        )
+    return settings
+
+
+def ask(question: str, options: list[str], key: str) -> int | None:
+    picked = st.radio(f"**{question}**", options, None, key=key, persist_state="session")
+    return None if picked is None else options.index(picked)
+
+
+def experiment(lesson: Lesson, settings: Settings, guess: int | None) -> list[SavedFit] | None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        buttons = st.container(width="content")
+        offer_link(bench.to_query(lesson, settings), "this lesson with these settings")
+    # Jobs before fits: a job that ends in between then causes a rerun, and is not missed.
+    running = show_jobs(state.fit_jobs())
+    fits = bench.finished(state.store(), lesson, settings)
+    if fits is None:
+        buttons.button(
+            "Run the experiment",
+            key="run-experiment",
+            type="primary",
+            disabled=running or guess is None,
+            on_click=state.submit,
+            args=(lambda: bench.jobs_for(state.store(), lesson, settings),),
+        )
+    elif fits and buttons.button("Open in the workbench", key="open-experiment"):
+        state.show_fit(fits[-1])
+        st.switch_page("pages/results.py")
+    return fits
+
+
+def show(lesson: Lesson, outcome: Outcome, guess: int) -> None:
+    happened = f"**{lesson.prediction.options[outcome.answer]}.**"
+    if guess == outcome.answer:
+        st.success(f"{happened} That is what you predicted.", icon=":material/check_circle:")
+    else:
+        predicted = lesson.prediction.options[guess]
+        st.info(f"{happened} You predicted: “{predicted}”.", icon=":material/lightbulb:")
+    st.markdown(outcome.text)
+    for column, drawn in zip(st.columns(len(outcome.charts)), outcome.charts, strict=True):
+        with column:
+            chart(drawn.figure, drawn.name, drawn.reading)
+    st.markdown(f"**Now try:** {lesson.next_try}")
+
+
+def check(lesson: Lesson) -> None:
+    st.subheader("3. Check", anchor=False)
+    replies = lesson.check.options
+    if (picked := ask(lesson.check.question, list(replies), f"check:{lesson.key}")) is None:
+        return
+    if picked != lesson.check.right:
+        st.warning(f"**Not quite.** {list(replies.values())[picked]}", icon=":material/replay:")
+        return
+    st.success(f"**Right.** {list(replies.values())[picked]}", icon=":material/check_circle:")
+    for following in KEYS[KEYS.index(lesson.key) + 1 :][:1]:
+        st.button(
+            f"Next: {LESSONS[following].title}",
+            key="next-lesson",
+            type="primary",
+            on_click=st.session_state.update,
+            args=({"workshop-lesson": following},),
+        )
+
+
+follow_link()
+st.session_state.setdefault("workshop-lesson", KEYS[0])
+lesson = LESSONS[
+    st.segmented_control(
+        "Lesson",
+        KEYS,
+        required=True,
+        format_func=lambda key: LESSONS[key].title,
+        key="workshop-lesson",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+]
+st.title(f"Lesson {KEYS.index(lesson.key) + 1}: {lesson.title}", anchor=False)
+main, side = st.columns([7, 2], gap="medium")
+outcome = None
+with main:
+    st.markdown(f"**Goal:** {lesson.goal}\n\n{lesson.introduction}")
+    st.subheader("1. Predict", anchor=False)
+    guess = ask(lesson.prediction.question, list(lesson.prediction.options), f"guess:{lesson.key}")
+    st.subheader("2. Experiment", anchor=False)
+    settings = choose_settings(lesson)
+    st.session_state["workshop-address"] = bench.to_query(lesson, settings)
+    if st.query_params.to_dict() != st.session_state["workshop-address"]:
+        st.query_params.from_dict(st.session_state["workshop-address"])
+    fits = experiment(lesson, settings, guess)
+    if guess is None:
+        st.caption("Make your prediction first. The result shows here.")
+    elif fits is not None:
+        outcome = lesson.outcome(settings, [saved.fit for saved in fits])
+        for saved in fits:
+            if not saved.fit.sampling:  # a run that is cut short on purpose has its own verdict
+                trust(saved)
+        show(lesson, outcome, guess)
+        check(lesson)
+with side.container(border=True, gap="xsmall"):
+    st.caption("Words in this lesson")
+    for term, meaning in bench.terms(lesson, outcome).items():
+        st.markdown(f"**{term}.** :small[{meaning}]")
