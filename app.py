@@ -28,6 +28,7 @@ ICON = (
 
 def main() -> None:
     st.set_page_config(page_icon=ICON, layout="wide")
+    st.logo(ICON)
     page = current_page()
     st.set_page_config(f"{page.title} · IRT Workbench")
     st.html(ROOT / "pages" / "widgets" / "style.css")

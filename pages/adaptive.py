@@ -12,12 +12,12 @@ left, right = st.columns([1, 3], gap="large")
 with left, refusals():
     selection = lab.choose_study("adaptive-study", "planning")
     selection = lab.choose_level(
-        selection, "n_persons", "People in the calibration", 100, "adaptive"
+        selection, "n_persons", "People in the calibration", 50, "adaptive"
     )
     selection = lab.choose_level(selection, "n_items", "Items in the bank", 80, "adaptive")
     selection = lab.choose_spread(selection, "adaptive")
     longest = min(*selection.levels("n_items"), LONGEST)
-    length = st.slider("Items that a person gets", 1, longest, min(15, longest // 2))
+    length = st.slider("Items that a person gets", 1, longest, min(10, longest // 2))
 
 with right, refusals():
     st.markdown(

@@ -93,12 +93,7 @@ with left:
             for parameter, implied in marginal_priors(model).items():
                 if parameter not in parts:
                     draw(parameter, implied)
-with right.container(key="implied"):
-    # The items stay in sight while the priors scroll past.
-    st.html(
-        "<style>@media (min-width: 641px) { .stColumn:has(.st-key-implied)"
-        " { position: sticky; top: 3.5rem; align-self: flex-start } }</style>"
-    )
+with right.container(key="in-sight"):
     st.subheader("Items that they imply")
     size = int(responses.n_categories.max()) if responses else Simulation.n_categories
     chart(

@@ -75,7 +75,7 @@ def choose_plan(story: Story) -> int:
     return st.segmented_control(
         "People planned",
         sizes,
-        default=story.n_persons,
+        default=findings.usual_plan(story),
         required=True,
         format_func="{:,} people".format,
         label_visibility="collapsed",

@@ -142,7 +142,7 @@ with main:
                 trust(saved)
         show(lesson, outcome, guess)
         check(lesson)
-with side.container(border=True, gap="xsmall"):
+with side.container(key="in-sight", border=True, gap="xsmall"):
     st.caption("Words in this lesson")
     for term, meaning in bench.terms(lesson, outcome).items():
         st.markdown(f"**{term}.** :small[{meaning}]")

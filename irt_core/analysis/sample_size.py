@@ -50,7 +50,9 @@ class Needed:
     @property
     def interval(self) -> str:
         low, high = self._words(self.low), self._words(self.high)
-        return low if low == high else f"{low} to {high}"
+        if low == high:
+            return low
+        return f"{low} to {high}" if self.low or np.isinf(self.high) else f"up to {high}"
 
     def __str__(self) -> str:
         return self._words(self.persons)

@@ -69,7 +69,8 @@ def promise_plot(found: Consequences, length: int) -> go.Figure:
         ends = found.at(length).loc[model, ["promised", "real"]]
         own.append(points(look, [length, length], ends, False, size=10) | {"hoverinfo": "skip"})
         traces += [trace | panel(place) for trace in own]
-    y = [axis("Standard error of a score", range=[0, 1]), axis(matches="y", showticklabels=False)]
+    y = [axis("Standard error of a score"), axis(matches="y", showticklabels=False)]
     titles = [look.legend for look in looks.values()]
-    layout = panels(titles, [axis("Items given")] * 2, y, columns=2, row_height=250)
+    layout = panels(titles, [axis("Items given")] * 2, y, columns=2, row_height=230)
+    layout["legend"]["traceorder"] = "normal"
     return figure(traces, **layout)

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
+from irt_core.analysis.sample_size import rounded
 from irt_core.charts.marks import segments
 from irt_core.charts.style import BLUE, GREY, VERMILION, Trace, axis, faded, figure, label, panel
 from irt_core.story.findings import Scene
@@ -14,7 +15,7 @@ from irt_core.story.pilots import POOLED, SEPARATE
 
 ALONE, TOGETHER = "Without pooling", "With pooling"
 _ERROR, _PULL = "Typical error", "Pull toward the middle"
-_TYPE = 17
+_TYPE, _SLIDER_GAP = 17, 72
 _GLIDE = {
     "mode": "immediate",
     "frame": {"duration": 250, "redraw": False},
@@ -42,15 +43,20 @@ def slider(scene: Scene, benchmark: str) -> go.Figure:
         ]
         return _against(_at(scene, step), benchmark, "Estimate", BLUE) + _beside(side)
 
-    labels = ["No pooling", *(f"{x:.0%}" for x in pull[1:-1]), "Complete"]
-    return _with_slider(draw, labels, _layout(scene, *_error_axes(error)))
+    made = _with_slider(draw, ["\u00a0"] * len(pull), _layout(scene, *_error_axes(error)))
+    # Plotly drops labels of steps on a narrow screen, and the ends must always show.
+    for x, side, words in ((0.02, "left", "No pooling"), (0.98, "right", "Complete pooling")):
+        place = {"x": x, "y": 0, "xref": "paper", "yref": "paper", "yshift": -_SLIDER_GAP - 44}
+        look = {"xanchor": side, "yanchor": "middle", "showarrow": False, "font": {"size": _TYPE}}
+        made.add_annotation(place | look, text=f"<b>{words}</b>")
+    return made
 
 
 def chosen(scene: Scene, path: Scene, benchmark: str) -> go.Figure:
     pull, error = scene.steps.iloc[0]
     side = [
         _line(path.steps["pull"], path.steps["error"], GREY),
-        _marked(pull, error, "The data's choice", BLUE),
+        _marked(pull, error, "Chosen", BLUE, "bottom center"),
     ]
     axes = _error_axes(pd.concat([path.steps["error"], scene.steps["error"]]))
     return _large(_moves(scene.items, benchmark) + _beside(side), _layout(scene, *axes))
@@ -98,7 +104,7 @@ def decision(scene: Scene) -> go.Figure:
     if 0 < needed < np.inf:
         same = _line([needed, planned], [error, error], GREY)
         same["line"]["dash"] = "dot"
-        traces += [same, _marked(needed, error, "The same accuracy", BLUE, "bottom left")]
+        traces += [same, _marked(needed, error, f"{rounded(needed):,} people", BLUE, "bottom left")]
     y = axis(_ERROR, range=[0, 1.1 * curves[[SEPARATE, POOLED]].to_numpy().max()])
     return _large(traces, {"xaxis": _people(curves["n_persons"]), "yaxis": y})
 
@@ -191,8 +197,8 @@ def _layout(scene: Scene, x: Trace | None = None, y: Trace | None = None) -> Tra
         "yaxis": axis("Sharpness", range=[0, 1.06 * values]),
     }
     if x and y:
-        layout["xaxis"]["domain"] = [0, 0.6]
-        layout["xaxis2"] = x | {"domain": [0.69, 1], "anchor": "y2"}
+        layout["xaxis"]["domain"] = [0, 0.58]
+        layout["xaxis2"] = x | {"domain": [0.7, 1], "anchor": "y2"}
         layout["yaxis2"] = y | {"anchor": "x2"}
     return layout
 
@@ -202,6 +208,7 @@ def _large(traces: list[Trace], layout: Trace) -> go.Figure:
     for name in [name for name in layout if "axis" in name]:
         layout[name]["title"]["font"] = font
         layout[name] |= {"tickfont": {"size": _TYPE - 2}, "fixedrange": True}
+        layout[name]["title"]["standoff"] = 22
     made = figure(traces, **layout)
     return made.update_layout(legend={"font": font, "itemclick": False, "itemdoubleclick": False})
 
@@ -214,7 +221,7 @@ def _with_slider(
         for step, text in enumerate(labels)
     ]
     colours = {"bgcolor": faded(BLUE, 0.45), "activebgcolor": BLUE, "bordercolor": BLUE}
-    place = {"x": 0.02, "len": 0.96, "y": 0, "pad": {"t": 68}, "currentvalue": {"visible": False}}
+    place = {"x": 0.02, "len": 0.96, "y": 0, "pad": {"t": _SLIDER_GAP}, "currentvalue": {"visible": False}}
     control = {"steps": steps, "font": {"size": _TYPE - 1}, "tickcolor": GREY} | colours | place
     made = _large(draw(0), layout | {"sliders": [control]})
     made.frames = [{"name": str(step), "data": draw(step)} for step in range(len(labels))]

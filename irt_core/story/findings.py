@@ -132,6 +132,12 @@ def sizes(story: Story) -> list[int]:
     return sorted(map(int, story.rows["n_persons"].unique()))
 
 
+def usual_plan(story: Story) -> int:
+    """The smallest whose equivalent with pooling lies among the sizes that were tried."""
+    plans = sizes(story)[1:]
+    return next((n for n in plans if _equivalent(story, n, "a")[1].in_range), plans[0])
+
+
 def decision(story: Story, planned: int) -> Scene:
     """steps: n_persons, separate, pooled. items: the one row planned, needed and error."""
     curves, needed = _equivalent(story, planned, "a")
@@ -143,9 +149,9 @@ def decision(story: Story, planned: int) -> Scene:
         headline = "The decision: here pooling saves no test takers"
     return Scene(
         headline,
-        f"To know the questions' sharpness as well as {planned:,} people tell it without pooling, "
-        f"pooling needs {needed} (95% range: {needed.interval}). To know how hard they are just as "
-        f"well, it needs {other} ({other.interval}).",
+        f"With pooling, {needed} people measure the questions' sharpness as well as {planned:,} do "
+        f"without it (95% range: {needed.interval}). To measure as well how hard the questions "
+        f"are takes {other} ({other.interval}).",
         pd.DataFrame(
             {"planned": [planned], "needed": needed.persons, "error": curves[SEPARATE][planned]}
         ),

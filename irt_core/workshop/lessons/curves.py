@@ -59,7 +59,7 @@ LESSON = Lesson(
     lambda _: [],
     outcome,
     "Find the item that best tells ability −1 from +1. Then use 5 people at each ability: could "
-    "you draw the curve from the dots alone?",
+    "you sketch the curve from the dots alone?",
     Check(
         "A pass mark lies at ability 1. Which item helps most to decide who passes?",
         {

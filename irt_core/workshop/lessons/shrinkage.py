@@ -56,7 +56,7 @@ LESSON = Lesson(
         ("It grows", "It stays about the same", "It gets smaller"),
     ),
     (
-        Control("n_persons", "People", (30, 60, 120, 250, 500, 1000), 60),
+        Control("n_persons", "People", (30, 60, 120, 250, 500, 1000), 120),
         Control("tau_a", "True spread of discriminations", (0.1, 0.25, 0.5, 1), 0.25),
         SEED,
     ),
