@@ -11,6 +11,7 @@ import pandas as pd
 from benchmarks import (
     accuracy,
     calibration,
+    classroom,
     click_to_curves,
     coverage,
     populations,
@@ -27,6 +28,7 @@ def _redraw() -> pd.DataFrame:
 
 _PARTS: dict[str, Callable[[], pd.DataFrame]] = {
     "click": click_to_curves.click,
+    "classroom": classroom.classroom,
     "growth": scale.growth,
     "missing": scale.missing,
     "redraw": _redraw,

@@ -3,6 +3,7 @@
 import plotly.graph_objects as go
 
 from irt_core.analysis.chains import rank_shares, trace
+from irt_core.charts.marks import small
 from irt_core.charts.style import GREY, PALETTE, Trace, figure, label
 from irt_core.fitting.result import Fit
 
@@ -13,7 +14,7 @@ def trace_plot(fit: Fit, parameter: str, item: str | None = None) -> go.Figure:
     draws = trace(fit, parameter, item)
     shown = draws[draws["draw"] % (len(draws) // _MOST_DRAWS + 1) == 0]
     traces: list[Trace] = [
-        _chain(chain, rows["draw"], rows["value"].astype("float32"), width=1) | {"opacity": 0.7}
+        _chain(chain, rows["draw"], small(rows["value"]), width=1) | {"opacity": 0.7}
         for chain, rows in shown.groupby("chain")
     ]
     divergent = draws[draws["diverging"]]

@@ -20,7 +20,8 @@ ON_PRIOR = "†"
 
 def small(values: ArrayLike) -> np.ndarray:
     """Single precision is ample on a screen, and halves what is sent to it."""
-    return np.asarray(values, dtype=np.float32)
+    with np.errstate(over="ignore"):  # a fit that ran away
+        return np.asarray(values, dtype=np.float32)
 
 
 def entry(look: Look, listed: bool = True) -> Trace:

@@ -221,7 +221,13 @@ def _with_slider(
         for step, text in enumerate(labels)
     ]
     colours = {"bgcolor": faded(BLUE, 0.45), "activebgcolor": BLUE, "bordercolor": BLUE}
-    place = {"x": 0.02, "len": 0.96, "y": 0, "pad": {"t": _SLIDER_GAP}, "currentvalue": {"visible": False}}
+    place = {
+        "x": 0.02,
+        "len": 0.96,
+        "y": 0,
+        "pad": {"t": _SLIDER_GAP},
+        "currentvalue": {"visible": False},
+    }
     control = {"steps": steps, "font": {"size": _TYPE - 1}, "tickcolor": GREY} | colours | place
     made = _large(draw(0), layout | {"sliders": [control]})
     made.frames = [{"name": str(step), "data": draw(step)} for step in range(len(labels))]

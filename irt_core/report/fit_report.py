@@ -42,10 +42,16 @@ def fit_workbook(fit: Fit, twin: Fit | None = None, scale: Scale | None = None) 
 
 def _document(fit: Fit, twin: Fit | None, scale: Scale | None) -> Document:
     responses, (look,) = fit.responses, looks({fit.model.name: fit}).values()
+    followed = fit.layout.design.persons
+    who = (
+        f"{len(followed.levels):,} persons over time"
+        if followed
+        else f"{responses.n_persons:,} persons"
+    )
     unsound = [x.model.name for x in (fit, twin) if x and not x.diagnostics.converged]
     return Document(
         responses.name,
-        f"{responses.n_persons:,} persons, {responses.n_items:,} items, model {fit.model.name}",
+        f"{who}, {responses.n_items:,} items, model {fit.model.name}",
         f"Do not rely on these numbers: {' and '.join(unsound)} did not converge." * bool(unsound),
         [
             sections.whole_test(fit, look),

@@ -7,7 +7,7 @@ from irt_core.analysis import classical, curves, persons
 from irt_core.analysis.checks.scores import items_by_score, score_distribution
 from irt_core.analysis.convergence import convergence_table, verdict
 from irt_core.analysis.items import item_estimates
-from irt_core.analysis.names import title
+from irt_core.analysis.names import family, title
 from irt_core.analysis.observed import mean_scores, observed_proportions
 from irt_core.analysis.recovery import other_model, recovery
 from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
@@ -30,6 +30,7 @@ ESTIMATE = ["median", "hdi_low", "hdi_high"]
 _CURVES_EACH, _ESTIMATES_EACH, _MOST_CURVES, _MOST_ESTIMATES = 12, 24, 48, 96
 _WEAK = 0.5  # a discrimination in logits, below which an item adds little
 _WORST_LISTED = 5
+_SURE = 0.975
 
 
 def whole_test(fit: Fit, look: Look) -> Section:
@@ -37,7 +38,7 @@ def whole_test(fit: Fit, look: Look) -> Section:
     if len(fit.persons):
         scored = persons.scored(fit)
         findings.append(
-            f"The scores of {counted(len(scored), 'person')} have a reliability of "
+            f"The {counted(len(scored), 'score')} have a reliability of "
             f"{persons.reliability(fit):.2f}, where 1 is perfect. A typical score is uncertain by "
             f"{scored['sd'].median():.2f}, and the scores' own SD is {scored['mean'].std():.2f}."
         )
@@ -81,11 +82,22 @@ def items(fit: Fit, look: Look) -> Section:
             "tells persons apart." + f" {ON_PRIOR} rests on the prior." * bool(on_prior)
         )
         blocks.append(Chart("Item estimates" + ", continued" * bool(start), figure, reading))
-    table = rows.assign(parameter=rows["parameter"].map(title))
-    columns = ["item", "parameter", "between", *ESTIMATE]
-    columns += ["rests_on_prior"] * bool(rows["rests_on_prior"].any())
-    blocks.append(Table("Item estimates", table.filter(columns)))
+    blocks.append(Table(f"Item estimates: median ({HDI})", _by_item(rows)))
     return Section("The items", _item_findings(fit, rows), blocks)
+
+
+def _by_item(rows: pd.DataFrame) -> pd.DataFrame:
+    """Side by side, with any thresholds in one cell."""
+    form = "{:z.2f} ({:z.2f} to {:z.2f})"
+    cells = [form.format(*numbers).replace("-", "−") for numbers in rows[ESTIMATE].to_numpy()]
+    if "between" in rows:
+        cells = [f"{x}: " * bool(x) + cell for x, cell in zip(rows["between"], cells, strict=True)]
+    marks = np.where(rows["rests_on_prior"] == "", "", f" {ON_PRIOR}")
+    rows = rows.assign(
+        cell=np.char.add(cells, marks), kind=rows["parameter"].map(family).map(title)
+    )
+    wide = rows.pivot_table("cell", "item", "kind", "\n".join, sort=False)
+    return wide.reset_index()
 
 
 def _item_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:
@@ -100,14 +112,14 @@ def _item_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:
     if len(a) > 1 and not response.common_slope:
         limit = _WEAK * response.link_scale
         weak = listed(a.index[a < limit])
+        draws = fit.draws["a"][..., curves.item_places(fit, [a.idxmax(), a.idxmin()])]
+        unsure = (draws[..., 0] > draws[..., 1]).mean() < _SURE
         findings.append(
             f"{a.idxmax()!r} tells stronger from weaker persons best (discrimination "
             f"{a.max():.2f}), and {a.idxmin()!r} least ({a.min():.2f})."
-            + f" Items below {limit:.1f} add little, and are worth a review: {weak}."
-            * bool(weak)
+            + " That gap could be chance." * bool(unsure)
+            + f" Items below {limit:.1f} add little, and are worth a review: {weak}." * bool(weak)
         )
-    if unsure := listed(rows["item"][rows["rests_on_prior"] != ""].unique()):
-        findings.append(f"The answers say too little about {unsure}, so the prior decides there.")
     return findings
 
 

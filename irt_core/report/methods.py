@@ -69,7 +69,11 @@ def fit_methods(fit: Fit) -> list[str]:
         f"uncertainty. Intervals are {HDI_PROBABILITY:.0%} highest-density intervals (HDIs), and a "
         f"normal prior's second number is its SD. {versions_text([fit.versions])}"
     )
-    return [" ".join([data, *responses.notes]), model_text(fit.model), estimation]
+    model, design = model_text(fit.model), fit.layout.design
+    if len(design.groups.levels) > 1 and design.reference is not None:
+        reference = design.groups.levels[design.reference]
+        model += f" The reference, at mean 0 and SD 1, is {reference!r}."
+    return [" ".join([data, *responses.notes]), model, estimation]
 
 
 def rules_text(rules: Sampling) -> str:

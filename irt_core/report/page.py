@@ -23,8 +23,9 @@ MOST_ROWS = 400
 # Charts have the width of the printed page, since Plotly does not redraw for a printer.
 _WIDTH = 680
 _HEADINGS = {
-    "hdi_low": "95% from",
-    "hdi_high": "to",
+    **{f"{name}_low": "95% from" for name in ("hdi", "mean", "sd", "b")},
+    **{f"{name}_high": "to" for name in ("hdi", "mean", "sd", "b")},
+    "b_effect": "Shift in difficulty",
     "hdi_width": "Interval width",
     "r_hat": "R-hat",
     "ess_bulk": "Bulk ESS",
@@ -73,8 +74,10 @@ def _cells(column: pd.Series, digits: int) -> list[str]:
     if column.dtype.kind not in "iuf":
         return ["" if pd.isna(x) else str(x) for x in column]
     form = f"z,.{3 if name == 'r_hat' else digits}f"
-    if column.dtype.kind != "f" or name.startswith(("ess_", "percentile")):
+    if column.dtype.kind != "f" or name.startswith("ess_"):
         form = ",.0f"
-    elif name in ("coverage", "probability"):
+    elif name == "percentile":
+        form = ".1f"
+    elif name.startswith(("coverage", "probability")):
         form = ".0%"
     return ["" if pd.isna(x) else format(x, form).replace("-", "−") for x in column]

@@ -59,7 +59,7 @@ def _groups(fit: Fit) -> Section:
     differences = groups.group_differences(fit)
     base = rows["group"][rows["reference"].argmax()]
     findings = [
-        f"In {noun!r}, the mean of {row['group']!r} less that of {row['other']!r} is {_of(row)}: "
+        f"In mean ability, {noun} {row['group']!r} differs from {row['other']!r} by {_of(row)}: "
         f"{_clarity(row)}."
         for _, row in differences[differences[["group", "other"]].eq(base).any(axis=1)].iterrows()
     ]
@@ -100,7 +100,8 @@ def _dif(fit: Fit, look: Look) -> Section:
     rows, two = dif.dif_items(fit), len(dif.compared_groups(fit)) == 2
     flagged = listed(rows["item"][rows["status"] == "flagged"])
     finding = (
-        f"These items work differently for equally able persons of different groups: {flagged}."
+        f"These items probably work differently for equally able persons of different groups: "
+        f"{flagged}."
         if flagged
         else "No item was found to work differently for equally able persons of different groups. "
         "Small groups can hide such items."

@@ -97,7 +97,7 @@ def _parameters(selection: Selection, overall: pd.DataFrame) -> Iterator[Section
             figure = line_grid(
                 own[factor], looks, factor, criterion, name, guides=guides, percent=bool(guides)
             )
-            figure.update_layout(height=290, margin={"t": 30, "b": 45}, legend={"y": 1.02})
+            figure.update_layout(height=255, margin={"t": 30, "b": 45}, legend={"y": 1.02})
             reading += " Bars reach two standard errors each way."
             blocks.append(Chart(f"{name}, by {factor_title(factor)}", figure, reading))
         rows = own[factors[0]][["model", factors[0], *_COLUMNS]].rename(columns=_HEADINGS)

@@ -11,7 +11,7 @@ from pages.widgets.jobs import queue
 
 def store() -> Store:
     if room := current_room():
-        return Store(room.folder_of(st.context.cookies.get(COOKIE, "")), room.shared)
+        return Store(room.folder_of(_token()), room.shared)
     return Store(paths.home())
 
 
@@ -28,6 +28,13 @@ def membership(room: Room) -> None:
     if leaving:
         for job in queue().jobs(str(store().folder)):
             queue().cancel(job)
-        room.leave(st.context.cookies[COOKIE])
+        room.leave(_token())
         st.success("Your work is deleted. Reload the page to join again.")
         st.stop()
+
+
+def _token() -> str:
+    """Streamlit forgets the cookies of a tab that has closed, while its last run goes on."""
+    if token := st.context.cookies.get(COOKIE):
+        st.session_state[COOKIE] = token
+    return st.session_state.get(COOKIE, "")

@@ -1,0 +1,35 @@
+"""A real class server, and a room of participants who all press their buttons at once."""
+
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from irt_core.paths import ROOT
+from tests.classroom.participant import PATIENCE, attend
+from tests.serving import serving
+
+CODE = "TEST-ROOM"
+
+
+def class_server(home):
+    options = ["--classroom", "--address=127.0.0.1", f"--join-code={CODE}", "--no-browser"]
+    command = [sys.executable, "-m", "irt_core", *options, "--port"]
+    return serving(command, ROOT, IRT_WORKBENCH_HOME=str(home))
+
+
+def full_room(server, size):
+    barrier = threading.Barrier(size, timeout=PATIENCE)
+
+    def one(number):
+        try:
+            return attend(server, CODE, number, barrier.wait)
+        except BaseException:
+            barrier.abort()
+            raise
+
+    with ThreadPoolExecutor(size) as threads:
+        futures = [threads.submit(one, number) for number in range(size)]
+    errors = (x for future in futures if (x := future.exception()))
+    for error in sorted(errors, key=lambda x: isinstance(x, threading.BrokenBarrierError)):
+        raise error
+    return [future.result() for future in futures]
