@@ -64,8 +64,6 @@ def from_query(query: Mapping[str, str]) -> tuple[Responses, Model | None]:
 
 
 def _value(text: str) -> object:
-    if text.lower().lstrip("+-") in ("nan", "inf", "infinity"):
-        raise InputError(f"This link is damaged: {text!r} is no setting.")
     try:
         return ast.literal_eval(text) if text.startswith("(") else text
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):

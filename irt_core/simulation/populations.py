@@ -14,13 +14,15 @@ from irt_core.models.editing import with_structure
 from irt_core.models.model import Model
 from irt_core.models.patterns import Indices
 from irt_core.models.population import Groups, Multilevel, Population, Waves
+from irt_core.models.population.design import MAX_GROUPS
 from irt_core.models.population.structures import COVARIANCES
 from irt_core.models.priors import Vector
-from irt_core.models.response import RESPONSES
+from irt_core.models.response import RESPONSES, Multidimensional
 from irt_core.simulation.design import Simulation, respond
 
 T = TypeVar("T")
 Span = tuple[int, int]  # a test's first and last item, from 1
+_LARGEST = 100  # of a mean, an SD or an effect
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ class _Simulator:
 
     def run(self) -> Responses:
         rng = np.random.default_rng(_require(self.seed, self.seed >= 0, "a seed of 0 or more"))
+        for name, value in vars(self).items():
+            if isinstance(value, float) or name in ("means", "sds"):
+                _require(
+                    value, bool((np.abs(value) <= _LARGEST).all()), f"{name} within ±{_LARGEST}"
+                )
+        several = isinstance(RESPONSES.get(self.response), Multidimensional)
+        _require(self.response, not several, "a response model with one dimension")
         persons = self._persons(rng)
         size, n_groups = len(persons.abilities), persons.group.max() + 1
         base = Simulation(size, self.n_items, response=self.response)
@@ -252,6 +261,7 @@ def evenly_apart(count: int, mean: float, sd: float, n_items: int, shared: float
 
 
 def _moments(means: tuple[float, ...], sds: tuple[float, ...], size: int) -> tuple[Vector, Vector]:
+    _require(size, size <= MAX_GROUPS, f"at most {MAX_GROUPS} groups or waves")
     complete = len(means) == len(sds) == size - 1 > 0
     _require(
         (means, sds), complete and min(sds) > 0, "a mean and a positive SD for all but the first"

@@ -10,8 +10,10 @@ pytestmark = pytest.mark.browser
 NAMES = ["<b>x</b>", "$a$", "![x](y)", "=1+1", "<img src=y>", "[x](y)", "plain", "007"]
 
 
-def go(page, title):
-    page.get_by_test_id("stSidebarNav").get_by_text(title, exact=True).click()
+def go(page, title, group=""):
+    if group:
+        page.get_by_test_id("stTopNavSection").get_by_text(group).filter(visible=True).click()
+    page.get_by_role("link").get_by_text(title, exact=True).filter(visible=True).first.click()
     expect(page.locator("h1")).to_have_text(title)
 
 
@@ -40,6 +42,7 @@ def test_upload_model_fit_curves_shrinkage_reload_and_reopen(start_server, page,
 
     with start_server() as server:
         page.goto(server.url())
+        go(page, "Data")
         page.locator("input[type=file]").first.set_input_files(tmp_path / "class test.csv")
         expect(charts.first).to_be_visible()
         settle(page)
@@ -72,7 +75,7 @@ def test_upload_model_fit_curves_shrinkage_reload_and_reopen(start_server, page,
         expect(charts.first).to_be_visible()
         settle(page)
 
-        go(page, "Saved")
+        go(page, "Saved", "Go further")
         expect(page.get_by_role("button", name="Rename")).to_have_count(3)
         page.get_by_role("button", name="Rename").last.click()
         page.get_by_label("New name").filter(visible=True).fill("![x](y) $a$")

@@ -5,11 +5,12 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from app import GROUPS
 from irt_core.paths import ROOT
 from irt_core.simulation import simulate
 from irt_core.store.selection import Selection
 from irt_core.store.store import Store
+from pages.widgets.navigation import GROUPS, LANDING
+from tests.serving import serving
 from tests.waiting import ended, eventually
 
 pytestmark = pytest.mark.browser
@@ -17,18 +18,31 @@ pytestmark = pytest.mark.browser
 
 def test_a_link_to_any_page_works_before_anyone_opens_the_root(server, page):
     rows = [row for group in GROUPS.values() for row in group]
-    for file, title, _ in reversed(rows):
-        page.goto(server.url(file.removeprefix("pages/").removesuffix(".py")))
+    assert {name for name, *_ in rows} == {path.stem for path in ROOT.glob("pages/*.py")}
+    for name, title, _ in reversed(rows):
+        page.goto(server.url("" if name == LANDING else name))
         expect(page.locator("h1")).to_be_visible()
         expect(page).to_have_title(f"{title} · IRT Workbench")
-        expect(page.get_by_test_id("stSidebarNavLink")).to_have_count(len(rows))
+        expect(page.get_by_role("link", name="Shrinkage").first).to_be_visible()
         expect(page.get_by_test_id("stApp")).to_have_attribute(
             "data-test-script-state", "notRunning"
         )
         expect(page.get_by_text("Page not found")).to_have_count(0)
         assert page.get_by_test_id("stAlertContentError").all_inner_texts() == [], title
-    page.goto(server.url())
-    expect(page.locator("h1")).to_have_text("Data")
+
+
+def test_a_browser_is_opened_unless_that_is_declined(compiled, tmp_path):
+    opener = tmp_path / "opener.py"
+    opener.write_text("import sys; open(sys.argv[1], 'a').write(sys.argv[2])")
+    for options in (["--no-browser"], []):
+        with serving(
+            [sys.executable, "-m", "irt_core", *options, "--port"],
+            ROOT,
+            BROWSER=f"{sys.executable} {opener} {tmp_path / 'opened'} %s",
+            STREAMLIT_SERVER_HEADLESS="false",
+        ) as server:
+            eventually(lambda options=options: options or (tmp_path / "opened").exists())
+    assert (tmp_path / "opened").read_text() == server.url().rstrip("/")
 
 
 def test_only_loopback_is_served_and_no_statistics_are_sent(start_server, page):
@@ -72,7 +86,7 @@ def test_a_fit_survives_a_reload_and_ends_with_cancel_or_the_server(server, page
     expect(page.get_by_text("Nothing is fitted yet.")).to_be_visible()
     eventually(lambda: all(ended(chain.pid) for chain in chains), seconds=5)
 
-    page.get_by_test_id("stSidebarNav").get_by_text("Fit", exact=True).click()
+    page.get_by_test_id("stHeader").get_by_role("link", name="Fit").first.click()
     family = [*launch(), *server.process.children()]
     server.process.terminate()
     eventually(lambda: all(ended(process.pid) for process in family), seconds=15)

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.test_journey import go
+
 pytestmark = pytest.mark.browser
 
 
@@ -11,6 +13,7 @@ def test_the_lab_is_full_at_first_and_keeps_its_filter_between_pages(server, pag
     page.get_by_role("combobox", name="Model").click()
     page.get_by_role("option", name="sh2pl").click()
     expect(page.get_by_text("2,100 fits are used")).to_be_visible()
-    page.get_by_test_id("stSidebarNav").get_by_text("Correction", exact=True).click()
+    page.keyboard.press("Escape")
+    go(page, "Correction", "Simulation lab")
     expect(page.get_by_text("The published slopes for sh2pl")).to_be_visible()
     expect(page.locator(".js-plotly-plot .boxlayer .trace")).to_have_count(4)

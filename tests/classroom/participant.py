@@ -1,4 +1,4 @@
-"""A participant who talks to the server as a browser does: HTTP, a cookie and Streamlit's socket."""
+"""A participant who does as a browser does, with HTTP, a cookie and Streamlit's socket."""
 
 import time
 from contextlib import contextmanager

@@ -1,0 +1,74 @@
+"""The Story, Planning, Adaptive tests, Score and Report pages."""
+
+import pytest
+
+from irt_core.models.presets import PRESETS
+from irt_core.simulation import simulate
+from irt_core.store.selection import Selection
+from irt_core.study.catalogue import SHIPPED, SHIPPED_FOLDER
+from tests.known_fits import known_fit
+
+
+def walk(app):
+    headlines = [app.title[0].value]
+    while any(button.key == "next-scene" for button in app.button):
+        assert not app.button("next-scene").click().run().exception and app.get("plotly_chart")
+        headlines.append(app.title[0].value)
+    return headlines
+
+
+def test_the_story_on_ones_own_rated_data(open_page, finish_fits):
+    app = open_page("story", responses=simulate(150, 6, response="graded", n_categories=3))
+    app.selectbox("on").select("Your data").run()
+    finish_fits(app.button("tell").click().run())
+    assert "100 other people" in " ".join(text.value for text in app.markdown)
+    assert len(set(walk(app))) == 6
+
+
+def test_the_story_says_what_data_it_needs(open_page):
+    app = open_page("story", responses=simulate(100, 6))
+    assert "needs 150 persons" in app.selectbox("on").select("Your data").run().warning[0].value
+
+
+@pytest.mark.parametrize("page", ["planning", "adaptive"])
+def test_every_shipped_study_gives_a_chart_or_a_reason(open_page, page):
+    app, refused = open_page(page), set()
+    for name in SHIPPED:
+        app.selectbox(f"{page}-study").select(str(SHIPPED_FOLDER / name)).run()
+        assert not app.exception and bool(app.error) != bool(app.get("plotly_chart"))
+        refused |= {name} if app.error else set()
+    assert refused == {"tau-priors"} | ({"gpcm"} if page == "adaptive" else set())
+
+
+def test_a_stricter_target_needs_more_people(open_page):
+    app = open_page("planning")
+    before = [int(metric.value.split()[0]) for metric in app.metric]
+    app.number_input("planning-target:error").set_value(0.12).run()
+    after = [int(metric.value.split()[0]) for metric in app.metric]
+    assert before[1] < before[0] < after[0] and before[1] < after[1]
+
+
+def test_scoring_asks_about_a_new_value_and_saves_nothing(open_page, store):
+    app = open_page("score", fits=[known_fit(simulate(40, 3))])
+    app.file_uploader[0].upload("new.csv", b"id,item1,item2,item3\n007,1,*,1\n").run()
+    assert "new to the fit" in app.warning[0].value and not app.dataframe
+    app.button("choice:0:0").click().run()
+    app.toggle("scale-on").set_value(True).run()
+    (row,) = app.dataframe[0].value.itertuples()
+    assert (row.person, row.answered) == ("007", 2)
+    assert row.scaled == pytest.approx(500 + 100 * row.mean) and len(store.data_sets()) == 1
+
+
+def test_the_report_offers_the_twin_and_stays_on_its_fit(open_page, finish_fits):
+    app = open_page("report", fits=[known_fit(simulate(40, 5))])
+    assert len(app.download_button) == 3
+    finish_fits(app.button("fit-twin").click().run())
+    assert "against nh2pl1" in app.toggle("report-twin").label
+
+
+def test_a_link_simulates_once(open_page, store):
+    app = open_page("data")
+    app.query_params.update(simulate="test", n_persons="77", model="sh2pl")
+    assert "77 × 30" in app.run().subheader[0].value and "simulate" not in app.query_params
+    assert Selection.load(store).model == PRESETS["sh2pl"]
+    assert "n_persons=77" in app.code[0].value and "model=sh2pl" in app.code[0].value

@@ -1,0 +1,52 @@
+import pytest
+
+from irt_core.store.selection import Selection
+from irt_core.workshop.lessons import LESSONS
+
+# What each experiment is there to show, and a term that it must explain.
+EXPECTED = {
+    "curves": ("It slides to the right", "Difficulty"),
+    "priors": ("A small part", "Posterior"),
+    "shrinkage": ("It gets smaller", "Pooling"),
+    "wishart": ("LKJ", "HDI"),
+    "diagnostics": ("Estimates, and diagnostics that fail", "R-hat"),
+    "groups": ("A few", "DIF"),
+}
+
+
+@pytest.mark.parametrize("key", LESSONS)
+def test_a_lesson_from_its_prediction_to_its_check(key, open_page, finish_fits, store):
+    lesson, (result, term) = LESSONS[key], EXPECTED[key]
+    app = open_page("workshop")
+    app.query_params.clear()
+    app.query_params["lesson"] = key
+    app.run()
+    assert lesson.title in app.title[0].value and not app.get("plotly_chart")
+    if key != "curves":
+        assert app.button("run-experiment").disabled
+    app.radio(f"guess:{key}").set_value(result).run()
+    if key != "curves":
+        finish_fits(app.button("run-experiment").click().run())
+    assert "what you predicted" in app.success[0].value and app.get("plotly_chart")
+    assert any(text.value.startswith(f"**{term}.**") for text in app.markdown)
+
+    options = list(lesson.check.options)
+    app.radio(f"check:{key}").set_value(options[lesson.check.right - 1]).run()
+    assert [box.value[:14] for box in app.warning] == ["**Not quite.**"]
+    app.radio(f"check:{key}").set_value(options[lesson.check.right]).run()
+    assert "Right." in app.success[-1].value and not app.exception
+    assert Selection.load(store).data_id is None  # a lesson leaves the data in use alone
+
+
+def test_the_verdict_is_the_runs_and_not_the_expected_one(open_page, finish_fits):
+    app = open_page("workshop")
+    app.query_params.update(lesson="diagnostics", draws="2000")
+    app.run().radio("guess:diagnostics").set_value(EXPECTED["diagnostics"][0]).run()
+    finish_fits(app.button("run-experiment").click().run())
+    assert app.info[0].value.startswith("**Estimates, and diagnostics that pass.** You predicted")
+
+
+def test_a_damaged_link_says_so(open_page):
+    app = open_page("workshop")
+    app.query_params["lesson"] = "none"
+    assert "names no lesson" in app.run().error[0].value

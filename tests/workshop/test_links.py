@@ -1,0 +1,79 @@
+from dataclasses import replace
+from urllib.parse import parse_qsl, urlencode
+
+import pytest
+
+from irt_core.data.examples import load_example
+from irt_core.errors import InputError
+from irt_core.models.editing import with_number
+from irt_core.models.presets import PRESETS
+from irt_core.simulation import Simulation, link
+from irt_core.store.store import data_id
+from irt_core.workshop import bench
+from irt_core.workshop.lessons import LESSONS
+from tests.structured_fits import SIMULATORS
+
+EDITED = with_number(PRESETS["oh2pl"], "tau_a", "scale", 0.5)
+
+
+@pytest.mark.parametrize(
+    "simulator",
+    [Simulation(), Simulation(30, 6, 0.1, missing=0.2, response="gpcm"), *SIMULATORS.values()],
+)
+def test_a_link_gives_the_same_data_and_model(simulator):
+    responses = simulator.run()
+    for model in (PRESETS["sh2pl"], simulator.model() if hasattr(simulator, "model") else EDITED):
+        query = dict(parse_qsl(urlencode(link.to_query(responses, model))))
+        assert set(vars(simulator)) < set(query)  # also the settings that are at their defaults
+        again, its_model = link.from_query(query | {"utm_source": "mail"})
+        assert again.fingerprint == responses.fingerprint
+        assert again.covariates.equals(responses.covariates)
+        assert (its_model, its_model.name) == (model, model.name)
+
+
+def test_everybody_who_follows_a_link_has_the_same_data_set():
+    query = link.to_query(Simulation(40, 5).run(), PRESETS["oh2pl"])
+    assert data_id(link.from_query(query)[0]) == data_id(Simulation(40, 5).run())
+
+
+def test_real_data_have_no_link():
+    assert link.to_query(load_example("icar-100"), EDITED) == {}
+    assert link.to_query(replace(Simulation(9, 3).run(), truth=None), EDITED) == {}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "simulate=other",
+        "simulate=test&n_persons=many",
+        "simulate=test&n_persons=999999999",
+        "simulate=test&tau_a=nan",
+        "simulate=test&model=pyproject.toml",
+        "simulate=test&response=x",
+        "simulate=groups&response=x",
+        "simulate=groups&response=m2pl",
+        "simulate=groups&sizes=(1,",
+        "simulate=groups&sizes=()",
+        "simulate=groups&means=(1e999,)",
+        "simulate=groups&n_items=99999999999",
+        "simulate=groups&dif_shift=1e999&dif_items=1",
+        "simulate=schools&classes_per_school=0",
+        "simulate=waves&means=()",
+        "simulate=waves&means=(" + "1," * 500 + ")&sds=(" + "1," * 500 + ")&n_persons=5",
+    ],
+    ids=lambda query: query[:50],
+)
+def test_a_damaged_link_is_refused(query):
+    with pytest.raises(InputError):
+        link.from_query(dict(parse_qsl(query)))
+
+
+@pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+def test_a_lessons_link_names_every_setting(lesson):
+    for end in (0, -1):
+        settings = {control.name: control.levels[end] for control in lesson.controls}
+        assert bench.from_query(bench.to_query(lesson, settings)) == (lesson, settings)
+        for run in lesson.runs(settings):
+            run.model.check(run.simulator.run())
+    with pytest.raises(InputError, match="must be one of"):
+        bench.from_query({"lesson": lesson.key, lesson.controls[0].name: "12345"})
