@@ -29,10 +29,11 @@ def choose_models() -> list[Model]:
         choices.append((other, f"{other.response.title}, {kind} pooling"))
     if current.name not in [model.name for model in presets.values()]:
         choices.insert(0, (current, "Your model, from the Model page"))
+    halves = st.columns(2)
     return [
         model
-        for model, description in choices
-        if st.checkbox(
+        for place, (model, description) in enumerate(choices)
+        if halves[2 * place // len(choices)].checkbox(
             f"**{plain(model.name)}** · {description}",
             value=model.name == current.name,
             # A new current model starts the choice afresh.

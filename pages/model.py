@@ -57,7 +57,7 @@ with st.container(border=True):
             icon=":material/hub:",
         )
 if responses and not isinstance(model.response, Multidimensional):
-    with st.container(border=True):
+    with st.expander("Groups, schools, waves, DIF and item banks", not model.is_plain):
         edit_persons(model, responses)
 model_editor.show_problem()
 if refused:

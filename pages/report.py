@@ -15,7 +15,7 @@ from pages.widgets.shown import show_one
 
 FILES = {
     ".html": (
-        "Report",
+        "Download the report",
         "description",
         "Findings in plain words, charts, tables, diagnostics and methods. It is one HTML file "
         "that opens offline; print it for a PDF. It names no person.",
@@ -34,9 +34,15 @@ FILES = {
     ),
 }
 
+
+def fit_twin(saved: state.SavedFit) -> None:
+    state.launch([twin(saved.model)])
+    state.show_fit(saved)
+
+
 heading, choice = st.columns([5, 3], vertical_alignment="bottom")
 heading.title("Report", anchor=False)
-fits = state.need_fits()
+fits = state.own_model_first(state.need_fits())
 saved = show_one(fits, "report-fit", choice).saved[0]
 other = next((x for x in fits if are_twins(saved.model, x.model)), None)
 
@@ -51,9 +57,8 @@ elif not any(job.active for job in state.current_jobs()):
         f"Fit {plain(lacking.name)} too, so that the report shows what pooling did",
         key="fit-twin",
         icon=":material/add:",
-        on_click=state.launch,
-        args=([lacking],),
-        kwargs={"keep_shown": saved},
+        on_click=fit_twin,
+        args=(saved,),
     )
 scale = choose_scale()
 

@@ -8,13 +8,14 @@ import streamlit as st
 from irt_core.charts.persons import conversion_plot
 from irt_core.data.responses import Responses
 from irt_core.data.upload import Upload
+from irt_core.models.response import Multidimensional
 from irt_core.scoring import persons
 from irt_core.scoring.raw_scores import raw_score_table
 from pages.widgets import data_upload
 from pages.widgets.display import chart, plain, show_tabs, table
 from pages.widgets.reporting_scale import choose_scale
 from pages.widgets.shown import Shown, show_one
-from pages.widgets.state import need_fits
+from pages.widgets.state import need_fits, own_model_first
 
 
 def receive(shown: Shown) -> tuple[Responses, pd.DataFrame] | None:
@@ -78,7 +79,10 @@ def raw_scores(shown: Shown) -> None:
 
 heading, choice = st.columns([5, 3], vertical_alignment="bottom")
 heading.title("Score", anchor=False)
-on_show = show_one(need_fits(), "score-fit", choice)
+on_show = show_one(own_model_first(need_fits()), "score-fit", choice)
 if scale := choose_scale():
     st.caption(plain(scale.meaning(on_show.fit)))
-show_tabs({"New people": new_people, "Raw score table": raw_scores}, "score", on_show)
+views = {"New people": new_people}
+if not isinstance(on_show.fit.model.response, Multidimensional):
+    views["Raw score table"] = raw_scores
+show_tabs(views, "score", on_show)

@@ -34,7 +34,7 @@ def offer_to_tell(data: SavedData | None, size: int, running: bool) -> NoReturn:
     st.title("The same story, on your data", anchor=False)
     st.markdown(
         "We draw a small pilot from your file and fit it with and without pooling. The people left "
-        f"out then judge both. That is repeated for {OWN_PILOTS} pilots, and takes about a minute."
+        f"out then judge both. Doing so for {OWN_PILOTS} pilots takes a minute or so."
     )
     if not data:
         st.page_link("pages/data.py", label="Upload a file first", icon=":material/upload:")

@@ -24,6 +24,32 @@ _TITLES = {
     "dif.spread_b": "DIF: SD of an item's difficulty over groups",
     "dif.spread_a": "DIF: SD of its log discrimination",
 }
+# Columns of the product's tables, as a page or a report heads them. Files keep the names.
+HEADINGS = {
+    **{f"{name}_low": "95% from" for name in ("hdi", "mean", "sd", "b", "log_a", "scaled")},
+    **{f"{name}_high": "to" for name in ("hdi", "mean", "sd", "b", "log_a", "scaled")},
+    "hdi_width": "interval width",
+    "eti_low": "2.5%",
+    "eti_high": "97.5%",
+    "r_hat": "R-hat",
+    "ess_bulk": "bulk ESS",
+    "ess_tail": "tail ESS",
+    "b_effect": "shift in difficulty",
+    "log_a_effect": "shift in log discrimination",
+    "scaled_sd": "its SD",
+    "n_persons": "persons",
+    "n_items": "items",
+    **{
+        name: name.replace("_", " ")
+        for name in (
+            "raw_score",
+            "rests_on_prior",
+            "probability_higher",
+            "hardest_for",
+            "common_items",
+        )
+    },
+}
 
 
 def noun(parameter: str) -> str:

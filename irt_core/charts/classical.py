@@ -3,31 +3,35 @@
 from collections.abc import Collection, Sequence
 from itertools import cycle
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from irt_core.analysis.classical import ByScore
 from irt_core.charts.style import BLUE, GREY, PALETTE, VERMILION, figure, label
 
-_MOST_LABELLED = 20
+_MOST_OPTIONS = 20
+_LABEL_SIZE = (0.11, 0.05)  # as shares of the two axes
 _SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
 
 
 def item_map(statistics: pd.DataFrame, opposed: Collection[str] = ()) -> go.Figure:
     """How easy each item is, against how well it agrees with the others."""
     flagged, (measure, name_of_x) = statistics["item"].isin(opposed), _measure(statistics)
+    named = _with_room(statistics.set_index("item")[[measure, "item_rest_correlation"]].dropna())
     traces = [
         go.Scatter(
             x=rows[measure],
             y=rows["item_rest_correlation"],
-            text=[label(item, 24) for item in rows["item"]],
+            hovertext=[label(item, 24) for item in rows["item"]],
+            text=[label(item, 24) * (item in named) for item in rows["item"]],
             name=name,
-            mode="markers+text" if len(statistics) <= _MOST_LABELLED else "markers",
+            mode="markers+text",
             textposition="top center",
             textfont={"size": 11},
             marker={"color": colour, "symbol": symbol, "size": 10},
             cliponaxis=False,
-            hovertemplate="%{text}<br>%{x:.0%}<br>correlation %{y:.2f}<extra></extra>",
+            hovertemplate="%{hovertext}<br>%{x:.0%}<br>correlation %{y:.2f}<extra></extra>",
         )
         for rows, name, colour, symbol in (
             (statistics[~flagged], "Items", BLUE, "circle"),
@@ -43,6 +47,14 @@ def item_map(statistics: pd.DataFrame, opposed: Collection[str] = ()) -> go.Figu
         yaxis={"rangemode": "tozero", "zeroline": True, "zerolinecolor": GREY},
         showlegend=bool(flagged.any()),
     )
+
+
+def _with_room(places: pd.DataFrame) -> set[str]:
+    """The items whose label would cover no other dot or label. All are named on hover."""
+    points = places.to_numpy(float)
+    span = np.ptp(np.r_[0, points[:, 1]]) or 1
+    near = abs(points[:, None] - points) < np.multiply(_LABEL_SIZE, (1, span))
+    return set(places.index[near.all(axis=2).sum(axis=1) == 1])
 
 
 def score_curves(by_score: ByScore, items: Sequence[str]) -> go.Figure:
@@ -75,7 +87,7 @@ def score_curves(by_score: ByScore, items: Sequence[str]) -> go.Figure:
 
 def option_bars(frequencies: pd.DataFrame, item: str) -> go.Figure:
     options = frequencies[frequencies["item"] == item]
-    options = options.loc[options["count"].nlargest(_MOST_LABELLED).index].sort_index()
+    options = options.loc[options["count"].nlargest(_MOST_OPTIONS).index].sort_index()
     options = options.assign(place=range(len(options)))
     traces = [
         go.Bar(

@@ -12,6 +12,7 @@ from irt_core.fitting.result import Fit
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_to_json
 from irt_core.models.presets import NAMED
+from irt_core.models.structure import NO_STRUCTURE
 
 # Okabe and Ito's hues, less black and yellow, which vanish on one background or the other.
 BLUE, GREEN, VERMILION, ORANGE, PINK = "#1B7FC4", "#009E73", "#D55E00", "#E69F00", "#CC79A7"
@@ -41,6 +42,7 @@ Trace = dict[str, Any]
 def model_colour(model: Model | str) -> str:
     """A preset's own colour; any other model or name gets one that follows from its content."""
     if isinstance(model, Model):
+        model = replace(model, **NO_STRUCTURE)  # with groups, oh2pl is still blue
         presets = (name for name, preset in NAMED.items() if preset == model)
         model = next(presets, None) or model_to_json(replace(model, name=""))
     other = _OTHER_COLOURS[zlib.crc32(model.encode()) % len(_OTHER_COLOURS)]

@@ -142,18 +142,31 @@ def decision(story: Story, planned: int) -> Scene:
     """steps: n_persons, separate, pooled. items: the one row planned, needed and error."""
     curves, needed = _equivalent(story, planned, "a")
     other, persons = _equivalent(story, planned, "b")[1], needed.persons or needed.smallest
-    if persons < planned:
+    text = (
+        f"With pooling, {needed} people measure the questions' sharpness as well as {planned:,} do "
+        f"without it (95% range: {needed.interval}). To measure as well how hard the questions "
+        f"are takes {other} ({other.interval})."
+    )
+    if not curves[SEPARATE].loc[:planned].is_monotonic_decreasing:
+        headline, persons = "The decision: these data are too few to say", 0
+        text = (
+            "The error should fall as people are added, and here it does not: the pilots and those "
+            "who judge them are too noisy. The Planning page answers from a large study."
+        )
+    elif needed.high < planned:
         saving = f"{'at least ' * (not needed.persons)}{1 - persons / planned:.0%} fewer"
         headline = f"The decision: {saving} test takers for the same accuracy"
     else:
-        headline = "The decision: here pooling saves no test takers"
+        headline = "The decision: here pooling brings no clear saving"
     return Scene(
         headline,
-        f"With pooling, {needed} people measure the questions' sharpness as well as {planned:,} do "
-        f"without it (95% range: {needed.interval}). To measure as well how hard the questions "
-        f"are takes {other} ({other.interval}).",
+        text,
         pd.DataFrame(
-            {"planned": [planned], "needed": needed.persons, "error": curves[SEPARATE][planned]}
+            {
+                "planned": [planned],
+                "needed": persons and needed.persons,
+                "error": curves[SEPARATE][planned],
+            }
         ),
         curves.reset_index(),
     )

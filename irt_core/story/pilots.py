@@ -32,7 +32,7 @@ _MULTIPLES = (0.5, 1, 2, 4, 8, 16)
 _MOST_LEFT_OUT = 5_000
 _SIMULATED = Simulation(n_items=20, tau_a=0.3)
 _UNUSUAL_A = 2.6
-# The slider's curve would show the Monte Carlo noise of shorter runs.
+# The slider's curve would show the Monte Carlo noise of shorter runs. Rated items cost too much.
 _SMOOTH = replace(STUDY, draws=1500)
 
 Items = dict[str, Vector]
@@ -136,7 +136,7 @@ def _tell(
 
     def rows(pilot: int, size: int, setting: str, model: Model) -> pd.DataFrame:
         persons, benchmark = drawn[pilot]
-        sampling = _SMOOTH if size == sizes[1] else STUDY
+        sampling = _SMOOTH if size == sizes[1] and not persons.rated else STUDY
         items = median_items(fitter(_persons(persons, np.arange(size)), model, sampling))
         labels = {"pilot": pilot, "n_persons": size, "setting": setting, "item": persons.items}
         columns = (

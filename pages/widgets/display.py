@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import streamlit as st
 
+from irt_core.analysis.names import HEADINGS
 from irt_core.errors import WorkbenchError
 from irt_core.exports import csv_bytes, safe_file_name
 
@@ -59,10 +60,10 @@ def table(
     The name must be unique among the page's tables.
     """
     shown = frame.head(min(_MOST_ROWS, _MOST_CELLS // max(frame.shape[1], 1)))
-    columns = {
-        column: st.column_config.NumberColumn(format=f"%.{0 if column in _WHOLE else digits}f")
-        for column in map(str, frame.select_dtypes("floating"))
-    }
+    columns: dict[str, Any] = {x: HEADINGS[x] for x in map(str, frame) if x in HEADINGS}
+    for x in map(str, frame.select_dtypes("floating")):
+        form = f"%.{0 if x in _WHOLE else digits}f"
+        columns[x] = st.column_config.NumberColumn(HEADINGS.get(x), format=form)
     # The formula, the same in every row, is for the download.
     settings = {**columns, "formula": None} if {"fit", "pooled_fit"} & set(frame) else columns
     st.dataframe(

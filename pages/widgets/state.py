@@ -77,6 +77,12 @@ def current_fits() -> list[SavedFit]:
     return sorted(fits, key=lambda saved: saved.id != on_show)
 
 
+def own_model_first(fits: list[SavedFit]) -> list[SavedFit]:
+    """For results to pass on. The newest fit is often one that was made only for comparison."""
+    model, on_show = current_model(), _selection().fit_id
+    return sorted(fits, key=lambda x: (x.id != on_show, x.model != model, not x.model.pooled))
+
+
 def show_fit(saved: SavedFit) -> None:
     """Put a fit first among the current fits, changing to its data if need be."""
     for data in (current_data(), *store().data_sets()):
@@ -97,16 +103,11 @@ def refusal(model: Model) -> str | None:
     return None
 
 
-def launch(
-    models: Iterable[Model],
-    seed: int = 1,
-    engines: Sequence[str] = ("stan",),
-    keep_shown: SavedFit | None = None,
-) -> None:
+def launch(models: Iterable[Model], seed: int = 1, engines: Sequence[str] = ("stan",)) -> None:
     """Fit the current data in the background."""
     if data := current_data():
         submit(lambda: [fit_job(store(), data, m, seed, x) for m in models for x in engines])
-        _select(fit_id=keep_shown and keep_shown.id)
+        _select(fit_id=None)
 
 
 def submit(jobs: Callable[[], list[Job]]) -> None:

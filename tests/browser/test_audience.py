@@ -27,7 +27,7 @@ def test_the_story_needs_no_stan_and_its_slider_no_server(start_server, page, tm
         start_server(IRT_WORKBENCH_CACHE=str(tmp_path / "empty")) as server,
     ):
         page.goto(server.url())
-        expect(page.get_by_text("Setting up Stan")).to_be_visible()
+        expect(page.get_by_text("Setting up Stan").first).to_be_visible()
         for headline in (
             "Pooling pulls",
             "data choose",
@@ -64,7 +64,7 @@ def test_one_click_gives_a_report_that_draws_offline_and_fits_the_page(
     Selection(data_id=store.save_data(result.responses).id).save(store)
     page.goto(server.url("report"))
     with page.expect_download() as started:
-        page.get_by_test_id("stDownloadButton").get_by_text("Report").click()
+        page.get_by_test_id("stDownloadButton").get_by_text("Download the report").click()
     started.value.save_as(tmp_path / "report.html")
 
     # The width of an A4 page within its margins.

@@ -13,7 +13,9 @@ NAMES = ["<b>x</b>", "$a$", "![x](y)", "=1+1", "<img src=y>", "[x](y)", "plain",
 def go(page, title, group=""):
     if group:
         page.get_by_test_id("stTopNavSection").get_by_text(group).filter(visible=True).click()
-    page.get_by_role("link").get_by_text(title, exact=True).filter(visible=True).first.click()
+    page.get_by_role("menuitem" if group else "link").get_by_text(title, exact=True).filter(
+        visible=True
+    ).first.click()
     expect(page.locator("h1")).to_have_text(title)
 
 

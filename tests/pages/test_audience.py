@@ -17,8 +17,8 @@ def walk(app):
     return headlines
 
 
-def test_the_story_on_ones_own_rated_data(open_page, finish_fits):
-    app = open_page("story", responses=simulate(150, 6, response="graded", n_categories=3))
+def test_the_story_on_ones_own_data(open_page, finish_fits):
+    app = open_page("story", responses=simulate(150, 12))
     app.selectbox("on").select("Your data").run()
     finish_fits(app.button("tell").click().run())
     assert "100 other people" in " ".join(text.value for text in app.markdown)
@@ -64,6 +64,13 @@ def test_the_report_offers_the_twin_and_stays_on_its_fit(open_page, finish_fits)
     assert len(app.download_button) == 3
     finish_fits(app.button("fit-twin").click().run())
     assert "against nh2pl1" in app.toggle("report-twin").label
+
+
+@pytest.mark.parametrize("page", ["report", "score"])
+def test_a_fit_that_was_made_for_comparison_is_not_the_one_passed_on(open_page, page):
+    responses = simulate(40, 5)
+    app = open_page(page, fits=[known_fit(responses), known_fit(responses, "nh2pl1")])
+    assert app.selectbox[0].options[app.selectbox[0].index] == "oh2pl"
 
 
 def test_a_link_simulates_once(open_page, store):

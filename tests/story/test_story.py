@@ -59,9 +59,10 @@ def test_the_slider_holds_the_spread_where_it_is_set():
     assert np.quantile(fit.draws["tau_a"], [0.05, 0.95]) == pytest.approx([0.11, 0.11], rel=0.07)
 
 
-def test_a_pilot_is_judged_by_other_persons_only(monkeypatch):
+@pytest.mark.parametrize(("response", "n_items"), [("2pl", 40), ("graded", 16)])
+def test_a_pilot_is_judged_by_other_persons_only(monkeypatch, response, n_items):
     # Every pattern is different, so a row of scores names its person.
-    responses = simulate(150, 40, seed=3)
+    responses = simulate(150, n_items, response=response, seed=3)
     assert len(np.unique(responses.scores, axis=0)) == 150
     fits, real = [], sampler.fit
 
@@ -76,7 +77,7 @@ def test_a_pilot_is_judged_by_other_persons_only(monkeypatch):
     judges, *pilots = ({row.tobytes() for row in fit.responses.scores} for fit in fits)
     assert len(judges) == story.left_out == 100 and not fits[0].model.pooled
     assert {len(pilot) for pilot in pilots} == {25, 50} and judges.isdisjoint(set().union(*pilots))
-    benchmark = story.rows.query("parameter == 'a'")["benchmark"][:40]
+    benchmark = story.rows.query("parameter == 'a'")["benchmark"][:n_items]
     np.testing.assert_array_equal(benchmark, median_items(fits[0])["a"])
     assert "<b>x" not in str(charts.slider(findings.slider(story), "").to_dict())
 
@@ -85,7 +86,10 @@ def test_the_words_follow_the_numbers_when_pooling_does_not_help():
     story = shipped_story("simulated")
     swapped = story.rows["setting"].replace({SEPARATE: POOLED, POOLED: SEPARATE})
     story = replace(story, rows=story.rows.assign(setting=swapped))
-    assert "saves no test takers" in findings.decision(story, 100).headline
+    assert "no clear saving" in findings.decision(story, 100).headline
+    flat = story.rows["n_persons"].replace({50: 1600, 1600: 50})
+    noisy = replace(story, rows=story.rows.assign(n_persons=flat))
+    assert "too few to say" in findings.decision(noisy, 100).headline
     assert "luck did more harm" in findings.price(story).text
 
 
