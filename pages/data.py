@@ -71,7 +71,7 @@ def simulation() -> None:
                 use_responses(Simulation(*settings).run())
 
 
-st.title("Data")
+st.title("Data", anchor=False)
 follow_link()
 upload_tab, example_tab, simulation_tab, population_tab = st.tabs(
     ["Upload a file", "Examples", "Simulate", "Simulate groups, schools or waves"]

@@ -18,7 +18,7 @@ from pages.widgets.display import chart, plain
 from pages.widgets.persons_editor import edit_persons
 from pages.widgets.state import current_model, current_responses, launch, refusal
 
-st.title("Model")
+st.title("Model", anchor=False)
 responses, model = current_responses(), current_model()
 colour, refused = model_colour(model), refusal(model)
 

@@ -7,7 +7,7 @@ from irt_core.fitting.result import HDI_PROBABILITY
 from irt_core.study.criteria import CRITERIA, summary
 from irt_core.study.results import NEGLIGIBLE
 from pages.widgets import study_selection as lab
-from pages.widgets.display import chart, refusals, table
+from pages.widgets.display import chart, headed, refusals, table
 
 READINGS = {
     "absolute_bias": "How far an estimate is from the truth, on average. Lower is better. "
@@ -27,8 +27,7 @@ GUIDES = {
     "eti_coverage": (HDI_PROBABILITY,),
 }
 
-st.title("Accuracy")
-st.write("How close each model comes to the truth, over many simulated tests.")
+headed("Accuracy", "How close each model comes to the truth, over many simulated tests.")
 selection = lab.choose_fits()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

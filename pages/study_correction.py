@@ -5,13 +5,13 @@ import streamlit as st
 from irt_core.charts.study_distributions import correction_boxes
 from irt_core.study.correction_trial import BOX_WIDTH, PUBLISHED_SLOPES, VERSIONS, Trial
 from pages.widgets import study_selection as lab
-from pages.widgets.display import chart, refusals
+from pages.widgets.display import chart, headed, refusals
 from pages.widgets.study_correction import show_evidence, show_verdict
 
-st.title("Correction")
-st.write(
+headed(
+    "Correction",
     "Where a fit overestimates the spread of the difficulties, τ_b, its discriminations tend to be "
-    "too low. Can that be put right?"
+    "too low. Can that be put right?",
 )
 selection = lab.need_pooled(lab.choose_fits())
 model = st.selectbox("Model", [model.name for model in selection.models], width=330)

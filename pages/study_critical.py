@@ -8,7 +8,7 @@ from irt_core.study import critical
 from irt_core.study.results import NEGLIGIBLE, Selection
 from irt_core.study.spread import tau_bias
 from pages.widgets import study_selection as lab
-from pages.widgets.display import chart, refusals, table
+from pages.widgets.display import chart, headed, show_tabs, table
 
 RULES = {
     "share": "Many items' relative bias passes ±0.1",
@@ -109,11 +109,9 @@ def crossings(heading: str, found: pd.DataFrame, selection: Selection) -> None:
     )
 
 
-st.title("Critical spread")
-st.write("How much may discriminations differ before the choice of model or prior matters?")
+headed(
+    "Critical spread",
+    "How much may discriminations differ before the choice of model or prior matters?",
+)
 views = {"Negligible bias": negligible_bias, "Inverse-gamma priors": inverse_gamma}
-tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab, refusals():
-            view()
+show_tabs(views, "view")

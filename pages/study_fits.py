@@ -8,13 +8,14 @@ from irt_core.study.plan_file import plan_to_toml
 from irt_core.study.replay import list_fits, replication
 from irt_core.study.results import STATUSES
 from pages.widgets import study_selection as lab
-from pages.widgets.display import refusals, table
+from pages.widgets.display import headed, refusals, table
 from pages.widgets.state import launch, use_model, use_responses
 
 MOST_LISTED = 500
 
-st.title("Single fits")
-st.write("No fit is dropped in silence, and any of them can be opened in the workbench.")
+headed(
+    "Single fits", "No fit is dropped in silence, and any of them can be opened in the workbench."
+)
 selection = lab.choose_fits(need_used=False)
 table(lab.computed(counts, selection, ("model",)), "fits by status")
 rule = lab.open_study(str(selection.folder)).record.sampling.max_r_hat

@@ -14,7 +14,7 @@ from irt_core.study.plan import Plan
 from irt_core.study.plan_file import plan_to_toml
 from irt_core.study.timing import Forecast, timing_job
 from pages.widgets import study_selection as lab
-from pages.widgets.display import plain, refusals
+from pages.widgets.display import headed, plain, refusals
 from pages.widgets.jobs import queue
 from pages.widgets.state import store
 from pages.widgets.study_builder import build_plan
@@ -134,8 +134,9 @@ def own_studies() -> None:
         own_study(folder, titles.get(str(folder), folder.name))
 
 
-st.title("Run a study")
-st.write("Simulate many tests, fit each with every model, and watch the charts fill in.")
+headed(
+    "Run a study", "Simulate many tests, fit each with every model, and watch the charts fill in."
+)
 if join_code():
     st.info(
         "A study would take every core, so a class cannot start one. The lab's other pages show "

@@ -7,7 +7,7 @@ from irt_core.charts.study_lines import line_grid
 from irt_core.study import spread
 from irt_core.study.results import NEGLIGIBLE, Selection
 from pages.widgets import study_selection as lab
-from pages.widgets.display import chart, refusals, table
+from pages.widgets.display import chart, headed, show_tabs, table
 
 COMPARISONS = {"paper": "As the paper compares", "like": "Like for like"}
 TRUTHS = {
@@ -60,12 +60,10 @@ def tau_bias(selection: Selection) -> None:
             table(means, name)
 
 
-st.title("Spread of items")
-st.write("Pooling pulls items together. Does that bias them when they really differ, by τ?")
+headed(
+    "Spread of items",
+    "Pooling pulls items together. Does that bias them when they really differ, by τ?",
+)
 chosen = lab.choose_fits()
 views = {"Bias of the items": item_bias, "Bias of the estimated τ": tau_bias}
-tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab, refusals():
-            view(chosen)
+show_tabs(views, "view", chosen)

@@ -8,7 +8,7 @@ from irt_core.study.anova import anova
 from irt_core.study.criteria import CRITERIA
 from irt_core.study.results import Selection
 from pages.widgets import study_selection as lab
-from pages.widgets.display import chart, refusals, table
+from pages.widgets.display import chart, headed, show_tabs, table
 
 CREDIT = (
     f"Published values are {tables.PAPER}'s, averaged over their whole design, and are taken "
@@ -81,12 +81,7 @@ def variance(selection: Selection) -> None:
     )
 
 
-st.title("Beside the paper")
-st.write(f"{tables.PAPER}'s tables, made again from this study's fits.")
+headed("Beside the paper", f"{tables.PAPER}'s tables, made again from this study's fits.")
 chosen = lab.choose_fits(usual="mean")
 views = {"Table 2: mean bias": mean_bias, "Table 1: correlations": correlations, "ANOVA": variance}
-tabs = st.tabs(list(views), key="view", on_change="rerun", bind="query-params")
-for tab, view in zip(tabs, views.values(), strict=True):
-    if tab.open:
-        with tab, refusals():
-            view(chosen)
+show_tabs(views, "view", chosen)

@@ -168,6 +168,7 @@ def widen(records: Records, roles: Roles, found: Findings) -> tuple[Records, Rec
     found.stop_if_open()
 
     first_rows = np.flatnonzero(~pd.Series(person).duplicated())
+    _refuse_split_persons(records.take(first_rows), ids, source >= 0)
     varying = [
         name
         for name in having(roles, "covariate")
@@ -188,6 +189,19 @@ def widen(records: Records, roles: Roles, found: Findings) -> tuple[Records, Rec
     )
     items = {name: padded.take(rows) for name, rows in zip(item.texts, source, strict=True)}
     return persons, Records(items, persons.row_numbers, cell_rows=(records.row_numbers, source))
+
+
+def _refuse_split_persons(persons: Records, ids: list[str], has_row: np.ndarray) -> None:
+    """IDs that differ in letter case alone are two persons if they answered the same item."""
+    seen: dict[str, tuple[int, str]] = {}
+    for place, parts in enumerate(zip(*(persons.columns[x].strings() for x in ids), strict=True)):
+        who = "/".join(parts)
+        other, spelling = seen.setdefault(who.casefold(), (place, who))
+        if other != place and not (has_row[:, other] & has_row[:, place]).any():
+            raise InputError(
+                f"Row {persons.row_numbers[place]:,} names person {who!r}, and an earlier row "
+                f"{spelling!r}. Spell one person in one way, or give two persons distinct IDs."
+            )
 
 
 def _is_binary(column: Column) -> bool:

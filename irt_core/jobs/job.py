@@ -24,7 +24,7 @@ class Job:
     state: State = "waiting"
     turn: int = 0  # the round in which it is served
     place: int = 0  # among the waiting jobs, from 1; 0 if it waits for one with its key
-    stage: str = ""
+    stage: str = "Waiting"
     share: float | None = None
     cores: int = 0
     result: Any = None

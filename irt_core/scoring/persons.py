@@ -1,5 +1,6 @@
 """New persons, scored against a saved fit."""
 
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,9 @@ def cautions(fit: Fit, answers: Responses) -> list[str]:
     took_part = answers.answered.any(axis=1)
     if silent := int((~took_part).sum()):
         found.append(f"No score for {counted(silent, 'person')} who answered nothing.")
+    on_prior = answers.answered.any(axis=0) & ~fit.responses.varies
+    if unsure := listed(compress(answers.items, on_prior)):
+        found.append(f"The fit's estimates for {unsure} rest on the prior, as no answers varied.")
     for factor in {factor.name: factor for factor in _factors(fit) if factor}.values():
         strange = (_places(factor, answers) == UNKNOWN) & took_part
         if not (column := covariate_named(answers, factor.name)):

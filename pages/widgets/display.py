@@ -31,6 +31,13 @@ def plain(text: object) -> str:
     return "  \n".join(_PUNCTUATION.sub(r"\\\g<0>", line) for line in lines)
 
 
+def headed(title: str, purpose: str) -> None:
+    """On one line, which leaves a laptop's screen to the chart."""
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.title(title, anchor=False, width="content")
+        st.markdown(purpose, width="stretch")
+
+
 def chart(figure: "go.Figure", name: str, reading: str | None = None, **options: Any) -> None:
     """A chart that downloads as `name`.png, with a sentence (Markdown) on how to read it.
 

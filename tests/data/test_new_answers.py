@@ -101,3 +101,10 @@ def test_refusals(like, fitted, new, options, message):
 def test_a_joint_id_stays_joint(like):
     rows = "school,pupil,q1,q2\n1,1,0,1\n1,2,1,0\n2,1,1,1\n"
     assert like(rows, rows, {"id": ("school", "pupil")}).persons == ("1/1", "1/2", "2/1")
+
+
+def test_a_person_is_not_split_by_letter_case(like):
+    rows = "id,item,response\nab,q1,1\nAB,q2,0\n"
+    with pytest.raises(InputError, match="Row 3 names person 'AB', and an earlier row 'ab'"):
+        like(BINARY, rows)
+    assert like(BINARY, rows + "AB,q1,0\n").persons == ("ab", "AB")
