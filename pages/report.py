@@ -74,4 +74,4 @@ for card, (suffix, (name, icon, about)) in zip(cards, FILES.items(), strict=True
         width="stretch",
     )
     card.markdown(about)
-st.caption("A study has its report under **Report**, on every page of the simulation lab.")
+st.caption("A study has its report under **Report**, on the simulation lab's pages.")

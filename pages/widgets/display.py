@@ -33,7 +33,7 @@ def plain(text: object) -> str:
 
 def headed(title: str, purpose: str) -> None:
     """On one line, which leaves a laptop's screen to the chart."""
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.title(title, anchor=False, width="content")
         st.markdown(purpose, width="stretch")
 
