@@ -53,12 +53,13 @@ def show_error(error: Exception) -> bool:
 def announce() -> None:
     """Streamlit opens no browser for an App."""
     address, port = st.get_option("server.address") or "0.0.0.0", st.get_option("server.port")
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
     if room:
-        print(room.invitation(address, port), flush=True)
+        print(room.invitation(scheme, address, port), flush=True)
     if not st.get_option("server.headless"):
         host = {"0.0.0.0": "127.0.0.1", "::": "localhost", "::1": "localhost"}.get(address, address)
         threading.Thread(
-            target=webbrowser.open, args=(f"http://{host}:{port}",), daemon=True
+            target=webbrowser.open, args=(f"{scheme}://{host}:{port}",), daemon=True
         ).start()
 
 

@@ -44,7 +44,8 @@ heading, choice = st.columns([5, 3], vertical_alignment="bottom")
 heading.title("Report", anchor=False)
 fits = state.own_model_first(state.need_fits())
 saved = show_one(fits, "report-fit", choice).saved[0]
-other = next((x for x in fits if are_twins(saved.model, x.model)), None)
+others = (x for x in fits if x.model.pooled != saved.model.pooled)
+other = next((x for x in others if are_twins(saved.fit, x.fit)), None)
 
 cards = st.columns(len(FILES), border=True)
 if other:

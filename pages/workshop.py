@@ -16,10 +16,11 @@ KEYS = list(LESSONS)
 
 
 def follow_link() -> None:
-    """The address always holds the set-up, so only a changed one is news."""
+    """An address that this page wrote itself is no news, and may lag behind a slider."""
     query = st.query_params.to_dict()
-    if "lesson" not in query or query == st.session_state.get("workshop-address"):
+    if "lesson" not in query or query in st.session_state.get("workshop-addresses", ()):
         return
+    st.session_state.setdefault("workshop-addresses", []).append(query)
     try:
         lesson, settings = bench.from_query(query)
     except InputError as error:
@@ -28,6 +29,15 @@ def follow_link() -> None:
     st.session_state["workshop-lesson"] = lesson.key
     for name, value in settings.items():
         st.session_state[f"{lesson.key}:{name}"] = value
+
+
+def keep_in_address(query: dict[str, str]) -> None:
+    """So that a reload stays here. Only on a change, or the Back button could never leave."""
+    written = st.session_state.setdefault("workshop-addresses", [])
+    if query not in written[-1:] or "lesson" not in st.query_params:
+        written.append(query)
+        if st.query_params.to_dict() != query:
+            st.query_params.from_dict(query)
 
 
 def choose_settings(lesson: Lesson) -> Settings:
@@ -129,9 +139,7 @@ with main:
     guess = ask(lesson.prediction.question, list(lesson.prediction.options), f"guess:{lesson.key}")
     st.subheader("2. Experiment", anchor=False)
     settings = choose_settings(lesson)
-    st.session_state["workshop-address"] = bench.to_query(lesson, settings)
-    if st.query_params.to_dict() != st.session_state["workshop-address"]:
-        st.query_params.from_dict(st.session_state["workshop-address"])
+    keep_in_address(bench.to_query(lesson, settings))
     fits = experiment(lesson, settings, guess)
     if guess is None:
         st.caption("Make your prediction first. The result shows here.")

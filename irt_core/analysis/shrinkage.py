@@ -8,17 +8,10 @@ from irt_core.analysis.names import family, noun
 from irt_core.analysis.recovery import against_truth
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit
-from irt_core.models.model import Model
 from irt_core.models.structure import structure
 
 # Two runs of one model differ by a few per cent in their intervals, through sampling noise alone.
 _NOTICEABLE = 0.03
-
-
-def are_twins(one: Model, other: Model) -> bool:
-    """Whether they differ in pooling, and in nothing else that `shrinkage` would refuse."""
-    same = one.response == other.response and structure(one) == structure(other)
-    return same and one.pooled != other.pooled
 
 
 def shrinkage(unpooled: Fit, pooled: Fit) -> pd.DataFrame:
@@ -56,6 +49,20 @@ def shrinkage(unpooled: Fit, pooled: Fit) -> pd.DataFrame:
         first += ["truth", "closer", "unpooled_error", "pooled_error"]
         first += ["unpooled_covered", "pooled_covered"]
     return rows[[*first, "rests_on_prior"]]
+
+
+def in_order(one: Fit, other: Fit) -> tuple[Fit, Fit]:
+    """As `shrinkage` takes them."""
+    return (other, one) if one.model.pooled else (one, other)
+
+
+def are_twins(one: Fit, other: Fit) -> bool:
+    """Whether they can show what pooling did."""
+    try:
+        shrinkage(*in_order(one, other))
+    except InputError:
+        return False
+    return True
 
 
 def _side(fit: Fit, side: str) -> pd.DataFrame:

@@ -220,7 +220,7 @@ def _with_slider(
         {"label": text, "method": "animate", "args": [[str(step)], _GLIDE]}
         for step, text in enumerate(labels)
     ]
-    colours = {"bgcolor": faded(BLUE, 0.45), "activebgcolor": BLUE, "bordercolor": BLUE}
+    colours = {"bgcolor": faded(BLUE, 0.7), "activebgcolor": BLUE, "bordercolor": BLUE}
     place = {
         "x": 0.02,
         "len": 0.96,

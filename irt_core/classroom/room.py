@@ -74,8 +74,8 @@ class Room:
         (folder / _JOINED).unlink()
         shutil.rmtree(folder, ignore_errors=True)
 
-    def invitation(self, address: str, port: int) -> str:
-        urls = (f"http://{f'[{x}]' if ':' in x else x}:{port}" for x in _reachable(address))
+    def invitation(self, scheme: str, address: str, port: int) -> str:
+        urls = (f"{scheme}://{f'[{x}]' if ':' in x else x}:{port}" for x in _reachable(address))
         return (
             f"\n  Address:    {'  or  '.join(urls)}\n  Join code:  {self.code}\n\n"
             f"  The participants' work is kept in {self.folder}\n"

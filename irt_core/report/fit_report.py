@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from irt_core.analysis.shrinkage import shrinkage
+from irt_core.analysis.shrinkage import in_order, shrinkage
 from irt_core.charts.style import looks
 from irt_core.errors import InputError
 from irt_core.fitting.result import Fit
@@ -33,8 +33,7 @@ def fit_workbook(fit: Fit, twin: Fit | None = None, scale: Scale | None = None) 
     with suppress(InputError):
         tables["Raw scores"] = raw_score_table(fit, scale=scale)
     if twin:
-        pair = (twin, fit) if fit.model.pooled else (fit, twin)
-        tables["Shrinkage"] = shrinkage(*pair)
+        tables["Shrinkage"] = shrinkage(*in_order(fit, twin))
     numbers = {x: value for x, value in asdict(fit.diagnostics).items() if type(value) is not tuple}
     tables |= structure_tables(fit) | {"Diagnostics": pd.DataFrame([numbers])}
     return workbook_bytes(_document(fit, twin, scale), {n: x for n, x in tables.items() if len(x)})

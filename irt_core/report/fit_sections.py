@@ -10,7 +10,7 @@ from irt_core.analysis.items import item_estimates
 from irt_core.analysis.names import family, title
 from irt_core.analysis.observed import mean_scores, observed_proportions
 from irt_core.analysis.recovery import other_model, recovery
-from irt_core.analysis.shrinkage import headlines, shrinkage, shrinkage_summary
+from irt_core.analysis.shrinkage import headlines, in_order, shrinkage, shrinkage_summary
 from irt_core.analysis.variation import without_variation
 from irt_core.charts import checks as check_charts
 from irt_core.charts.curves import item_grid, standard_errors
@@ -125,8 +125,8 @@ def _item_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:
 
 def pooling(fit: Fit, twin: Fit | None) -> Section:
     findings, blocks = list[str](), list[str | Chart | Table]()
-    unpooled, pooled = (twin, fit) if fit.model.pooled else (fit, twin)
-    if unpooled and pooled:
+    if twin:
+        unpooled, pooled = in_order(fit, twin)
         rows = shrinkage(unpooled, pooled)
         for headline, *details in headlines(shrinkage_summary(rows)).values():
             findings.append(f"{headline}. {' '.join(details)}")

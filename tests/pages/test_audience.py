@@ -59,6 +59,14 @@ def test_scoring_asks_about_a_new_value_and_saves_nothing(open_page, store):
     assert row.scaled == pytest.approx(500 + 100 * row.mean) and len(store.data_sets()) == 1
 
 
+def test_the_raw_score_table_follows_the_form_and_the_scale(open_page):
+    app = open_page("score", fits=[known_fit(simulate(40, 5))])
+    app.query_params["score"] = "Raw score table"
+    app.toggle("scale-on").set_value(True).run()
+    rows = app.multiselect[0].set_value(["item1", "item4"]).run().dataframe[0].value
+    assert list(rows["raw_score"]) == [0, 1, 2] and rows["scaled"][0] < 500 < rows["scaled"][2]
+
+
 def test_the_report_offers_the_twin_and_stays_on_its_fit(open_page, finish_fits):
     app = open_page("report", fits=[known_fit(simulate(40, 5))])
     assert len(app.download_button) == 3

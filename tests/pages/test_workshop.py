@@ -46,6 +46,15 @@ def test_the_verdict_is_the_runs_and_not_the_expected_one(open_page, finish_fits
     assert app.info[0].value.startswith("**Estimates, and diagnostics that pass.** You predicted")
 
 
+def test_an_address_that_lags_behind_does_not_move_a_slider_back(open_page):
+    app = open_page("workshop")
+    first = dict(app.query_params)
+    app.select_slider("curves:b").set_value(2.0).run()
+    assert dict(app.query_params) != first
+    app.query_params.update(first)
+    assert app.select_slider("curves:b").set_value(2.5).run().select_slider("curves:b").value == 2.5
+
+
 def test_a_damaged_link_says_so(open_page):
     app = open_page("workshop")
     app.query_params["lesson"] = "none"

@@ -28,7 +28,8 @@ def outcome(settings: Settings, _: list[Fit]) -> Outcome:
     weak, average, strong = response.expected_score(items, np.array([-1.0, 0, 1]))[0]
     return Outcome(
         0,
-        f"Your item's curve passes 50% at ability {settings['b']:g}, its difficulty. A weaker "
+        f"Your item's curve passes 50% at ability {settings['b']:g}, its difficulty: harder items "
+        "lie to the right of the dashed one, and easier items to its left. A weaker "
         f"person (ability −1) has a chance of {weak:.0%}, an average one {average:.0%} and a "
         f"stronger one (+1) {strong:.0%}: a rise of {100 * (strong - weak):.0f} points.",
         (
