@@ -78,7 +78,7 @@ def cluster_means(fit: Fit, clusters: str) -> pd.DataFrame:
 def _likeliest_shifts(fit: Fit, layout: Layout, index: np.ndarray) -> Vector:
     """For each cluster, away from its pooled mean, with all else at its posterior mean."""
     items, effects = (
-        {name: x.mean(axis=(0, 1), keepdims=True) for name, x in draws.items() if x.ndim == 3}
+        {name: x.mean(axis=(0, 1), keepdims=True) for name, x in draws.items()}
         for draws in (fit.draws, fit.effects)
     )
     totals = np.zeros((index.max() + 1, len(_SHIFTS)))

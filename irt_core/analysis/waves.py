@@ -74,9 +74,8 @@ def marginal_log_likelihood(fit: Fit, n_draws: int) -> Vector:
     factors = sd[..., None] * np.linalg.cholesky(correlations + 1e-5 * np.eye(shape[1]))
     grid = np.arange(np.min(mean - _REACH * sd), np.max(mean + _REACH * sd), _SPACING)
 
-    items = {name: values for name, values in fit.draws.items() if values.ndim == 3}
     parts, width = [], fit.responses.n_categories.max()
-    for stratum in strata(layout, items, fit.effects, n_draws):
+    for stratum in strata(layout, fit.draws, fit.effects, n_draws):
         used = fit.responses.answered[stratum.rows].any(axis=0)
         chosen = indicators(fit.responses.scores[stratum.rows][:, used], width)
         own = {name: values[:, used] for name, values in stratum.items.items()}

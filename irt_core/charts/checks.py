@@ -21,6 +21,7 @@ from irt_core.charts.style import (
     faded,
     figure,
     label,
+    named_ticks,
     panel,
     panels,
 )
@@ -197,9 +198,7 @@ def _dots(look: Look, table: pd.DataFrame, x: str, y: str) -> list[Trace]:
 
 
 def _ticks(names: Sequence[str], at_most: int = 22) -> dict[str, object]:
-    """Names by place, since two long ones can be shortened to the same text."""
-    text = [label(name, at_most) for name in names]
-    return {"tickvals": list(range(len(names))), "ticktext": text, "showgrid": False}
+    return named_ticks([label(name, at_most) for name in names])
 
 
 def _heat_map(

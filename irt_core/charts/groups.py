@@ -22,6 +22,7 @@ from irt_core.charts.style import (
     faded,
     figure,
     label,
+    named_ticks,
     panel,
     panels,
 )
@@ -54,8 +55,8 @@ def design_plot(look: Look, shares: pd.DataFrame, noun: str) -> go.Figure:
         [cells],
         "Item",
         label(noun),
-        xaxis=_ticks(items) | {"showticklabels": len(items) <= 100, "tickfont": {"size": 10}},
-        yaxis=_ticks(groups) | {"autorange": "reversed"},
+        xaxis=named_ticks(items) | {"showticklabels": len(items) <= 100, "tickfont": {"size": 10}},
+        yaxis=named_ticks(groups) | {"autorange": "reversed"},
         height=190 + min(40 * len(groups), 700),
     )
 
@@ -82,7 +83,7 @@ def interval_plot(
         f"{x}: median and {HDI}",
         y,
         xaxis={"showgrid": True},
-        yaxis=_ticks(names) | {"range": ends},
+        yaxis=named_ticks(names) | {"range": ends},
         height=130 + 28 * max(len(rows), 3),
         showlegend=True,
     )
@@ -96,7 +97,7 @@ def caterpillar(look: Look, effects: pd.DataFrame, noun: str, y: str) -> go.Figu
         intervals(look, (x, x), (effects["hdi_low"], effects["hdi_high"]), width=1.5),
         points(look, x, effects["median"], size=6) | _hover(names, effects[_ESTIMATE]),
     ]
-    xaxis = _ticks(names) | {"showticklabels": len(x) <= _MOST_NAMED}
+    xaxis = named_ticks(names) | {"showticklabels": len(x) <= _MOST_NAMED}
     return figure(traces, f"{label(noun)}, from lowest to highest", y, xaxis=xaxis, showlegend=True)
 
 
@@ -134,7 +135,7 @@ def dif_effects(look: Look, items: pd.DataFrame, signed: bool) -> go.Figure:
     what = "Difference between the groups" if signed else "Range over the groups"
     x = [axis(f"{what}: median and {HDI}", showgrid=True, rangemode="tozero")] * 2
     y = [
-        axis(None if n else "Item", **_ticks(names), range=ends, showticklabels=not n)
+        axis(None if n else "Item", **named_ticks(names), range=ends, showticklabels=not n)
         for n in range(2)
     ]
     titles, height = ["Difficulty", "Log discrimination"], max(22 * len(items), 120)
@@ -164,7 +165,7 @@ def growth_plot(
     if len(own := paths[paths["person"] == person]):
         x, values = own["wave"].map(place).to_numpy() + 0.03, own[["mean", "hdi_low", "hdi_high"]]
         traces += _path(Look(str(person), VERMILION, "diamond"), x, values, list(own["wave"]))
-    return figure(traces, "Wave", "Ability", xaxis=_ticks([label(wave, 30) for wave in place]))
+    return figure(traces, "Wave", "Ability", xaxis=named_ticks([label(wave, 30) for wave in place]))
 
 
 def bank_plot(look: Look, items: pd.DataFrame) -> go.Figure:
@@ -188,10 +189,6 @@ def bank_plot(look: Look, items: pd.DataFrame) -> go.Figure:
             points(own, b, a) | hover,
         ]
     return figure(traces, "Difficulty (b)", "Discrimination (a)", height=460, showlegend=True)
-
-
-def _ticks(names: Sequence[str]) -> Trace:
-    return {"tickvals": list(range(len(names))), "ticktext": list(names), "showgrid": False}
 
 
 def _hover(names: Sequence[str], values: pd.DataFrame) -> Trace:

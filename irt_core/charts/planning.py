@@ -10,17 +10,17 @@ from irt_core.study.adaptive import TRUE_ITEMS, Consequences
 from irt_core.study.planning import Precision
 
 
-def pair_looks(models: tuple[str, str]) -> dict[str, Look]:
+def _pair_looks(models: tuple[str, str]) -> dict[str, Look]:
     return {
         models[0]: Look(f"Without pooling ({models[0]})", VERMILION, "diamond"),
         models[1]: Look(f"With pooling ({models[1]})", BLUE),
     }
 
 
-def precision_plot(found: Precision, y: str, target: float | None = None) -> go.Figure:
+def precision_plot(found: Precision, y: str, target: float) -> go.Figure:
     """On two log axes, where the lines between the study's sizes are those that are read."""
     table, traces, sizes = found.table(), [], found.sizes
-    looks = pair_looks(found.models)
+    looks = _pair_looks(found.models)
     for model, look in looks.items():
         rows = table[table["model"] == model]
         area = {
@@ -34,10 +34,9 @@ def precision_plot(found: Precision, y: str, target: float | None = None) -> go.
         line = {"mode": "lines+markers", "line": {"color": look.colour, "width": 2.5}}
         line["hovertemplate"] = "%{y:.3f} with %{x:,} people"
         traces += [area | entry(look, False), points(look, sizes, rows["precision"]) | line]
-    if target:
-        traces.append(reference([sizes[0], sizes[-1]], [target, target], "What you want"))
-        pairs = zip(looks.values(), found.needed(target), strict=True)
-        traces += [_crossing(look, needed, target) for look, needed in pairs if needed.in_range]
+    traces.append(reference([sizes[0], sizes[-1]], [target, target], "What you want"))
+    pairs = zip(looks.values(), found.needed(target), strict=True)
+    traces += [_crossing(look, needed, target) for look, needed in pairs if needed.in_range]
     steps = [x * 10.0**power for power in (-2, -1, 0) for x in (1, 1.5, 2, 3, 5, 7)]
     across = {"type": "log", "tickvals": sizes, "ticktext": [f"{n:,}" for n in sizes]}
     up = {"type": "log", "tickvals": steps, "tickformat": "~g"}
@@ -53,7 +52,7 @@ def _crossing(look: Look, needed: Needed, target: float) -> dict[str, object]:
 
 def promise_plot(found: Consequences, length: int) -> go.Figure:
     """A panel for each calibration, with the gap between promise and delivery shaded."""
-    looks, traces = pair_looks(found.models), []
+    looks, traces = _pair_looks(found.models), []
     by_model = dict(list(found.table.groupby("model")))
     x = small(by_model[TRUE_ITEMS]["length"])
     hover = {"mode": "lines", "hovertemplate": "%{y:.3f} after %{x} items"}

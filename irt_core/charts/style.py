@@ -112,6 +112,11 @@ def axis(title: str | None = None, **settings: Any) -> dict[str, Any]:
     return {"title": {"text": title}, "zeroline": False, "automargin": True} | settings
 
 
+def named_ticks(labels: Sequence[str]) -> dict[str, Any]:
+    """By place, since two long names can be shortened to the same label."""
+    return {"tickvals": list(range(len(labels))), "ticktext": list(labels), "showgrid": False}
+
+
 def figure(
     traces: Sequence[Any], x: str | None = None, y: str | None = None, **layout: Any
 ) -> go.Figure:

@@ -49,11 +49,14 @@ def reading_options(command: _Command, names: Collection[str] = tuple(_OPTIONS))
         reading = {name: value for name, value in given.items() if value not in (None, ())}
         return command(*args, reading=reading, **kwargs)
 
-    decorated: _Command = gathered
-    for name in reversed(list(names)):
-        text, settings = _OPTIONS[name]
-        decorated = click.option(f"--{name.replace('_', '-')}", help=text, **settings)(decorated)
-    return decorated
+    return with_options(gathered, {name: _OPTIONS[name] for name in names})
+
+
+def with_options(command: _Command, options: dict[str, tuple[str, dict[str, Any]]]) -> _Command:
+    """From each option's help and settings, in the order of `--help`."""
+    for name, (text, settings) in reversed(options.items()):
+        command = click.option(f"--{name.replace('_', '-')}", help=text, **settings)(command)
+    return command
 
 
 def layout_options(command: _Command) -> _Command:

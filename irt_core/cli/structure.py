@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from irt_core.cli.reading import with_options
 from irt_core.data import waves
 from irt_core.data.reading import read_responses
 from irt_core.data.responses import Responses
@@ -109,10 +110,7 @@ def structure_options(command: Callable[..., Any]) -> Callable[..., Any]:
         structure = Structure(**{field.name: kwargs.pop(field.name) for field in fields(Structure)})
         return command(*args, structure=structure, **kwargs)
 
-    decorated: Callable[..., Any] = gathered
-    for name, (text, settings) in reversed(_OPTIONS.items()):
-        decorated = click.option(f"--{name.replace('_', '-')}", help=text, **settings)(decorated)
-    return decorated
+    return with_options(gathered, _OPTIONS)
 
 
 def _need(holds: bool, message: str) -> None:

@@ -1,5 +1,7 @@
 """Person scores: each ability's posterior on a fine grid, averaged over the draws."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -19,11 +21,11 @@ _DRAWS_TIMES_TAKERS = 30_000
 _MOST_DRAWS = 500
 
 
-def score_persons(layout: Layout, items: Draws, effects: Draws) -> pd.DataFrame:
+def score_persons(layout: Layout, draws: Draws, effects: Draws) -> pd.DataFrame:
     """From (chain, draw, ...) arrays."""
     responses, response = layout.responses, layout.model.response
     estimates = np.full((responses.n_persons, 4), np.nan)
-    for stratum in strata(layout, items, effects, draws_needed(layout)):
+    for stratum in strata(layout, draws, effects, draws_needed(layout)):
         grid = stratum.fine_grid(response, responses.answered)
         scores = responses.scores[stratum.rows]
         estimates[stratum.rows] = score_stratum(response, stratum, grid, scores)
@@ -47,8 +49,10 @@ def score_stratum(response: ResponseModel, stratum: Stratum, grid: Grid, scores:
     return np.vstack(parts)[which]
 
 
-def person_table(responses: Responses, estimates: Vector) -> pd.DataFrame:
-    columns = dict(zip(ESTIMATES, estimates.T, strict=True))
+def person_table(
+    responses: Responses, estimates: Vector, names: Sequence[str] = ESTIMATES
+) -> pd.DataFrame:
+    columns = dict(zip(names, estimates.T, strict=True))
     answered = responses.answered.sum(axis=1)
     return pd.DataFrame({"person": responses.persons, "answered": answered, **columns})
 

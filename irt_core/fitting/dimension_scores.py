@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from irt_core.data.responses import Responses
+from irt_core.fitting.abilities import person_table
 from irt_core.fitting.nodes import Nodes, Spread, Whitened, batches
 from irt_core.fitting.quadrature import ESTIMATES
 from irt_core.fitting.result import HDI_PROBABILITY, Draws, thinned
@@ -39,11 +40,9 @@ def score_dimensions(
             np.hstack([_describe(x, mass) for x in np.moveaxis(np.hstack(abilities), 2, 0)])
         )
     estimates = np.vstack(parts)[which]
-    answered = responses.answered.sum(axis=1)
-    estimates[answered == 0] = np.nan
+    estimates[~responses.answered.any(axis=1)] = np.nan
     names = [*ESTIMATES, *(f"{part}[{name}]" for name in loadings.names for part in ESTIMATES)]
-    columns = dict(zip(names, estimates.T, strict=True))
-    return pd.DataFrame({"person": responses.persons, "answered": answered, **columns})
+    return person_table(responses, estimates, names)
 
 
 def _describe(values: Vector, mass: Vector) -> Vector:

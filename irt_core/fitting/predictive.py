@@ -70,8 +70,7 @@ def blocks(fit: Fit, n_draws: int) -> Iterator[Block | DimensionBlock]:
         yield from dimension_blocks(fit, n_draws)
         return
     layout, response = fit.layout, fit.model.response
-    items = {name: values for name, values in fit.draws.items() if values.ndim == 3}
-    for stratum in strata(layout, items, fit.effects, n_draws):
+    for stratum in strata(layout, fit.draws, fit.effects, n_draws):
         grid = stratum.fine_grid(response, fit.responses.answered)
         tables = response.log_probabilities(stratum.items, grid.points)
         cells = len(stratum.rows) * len(tables) * max(tables[0, ..., 0].size, len(grid.points))

@@ -73,7 +73,12 @@ class Fit:
 
     def item_draws(self, at_most: int) -> Draws:
         """Evenly spaced draws from all chains, as (draw, item) arrays."""
-        return thinned({name: x for name, x in self.draws.items() if x.ndim == 3}, at_most)
+        return thinned(of_items(self.draws), at_most)
+
+
+def of_items(draws: Draws) -> Draws:
+    """The (chain, draw, item) arrays, without the populations' parameters."""
+    return {name: values for name, values in draws.items() if values.ndim == 3}
 
 
 def thinned(draws: Draws, at_most: int) -> Draws:

@@ -114,8 +114,7 @@ def fit(
         elif isinstance(response, Multidimensional):
             persons = score_dimensions(responses, response, sampled.draws, responses.n_persons)
         else:
-            items = {name: values for name, values in sampled.draws.items() if values.ndim == 3}
-            persons = score_persons(layout, items, effects)
+            persons = score_persons(layout, sampled.draws, effects)
     return Fit(
         responses=responses,
         model=model,

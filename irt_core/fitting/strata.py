@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from irt_core.fitting.grid import Extent, Grid, chunks, narrowest_sd
-from irt_core.fitting.result import Draws, thinned
+from irt_core.fitting.result import Draws, of_items, thinned
 from irt_core.models.layout import Layout
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
@@ -38,9 +38,9 @@ class Stratum:
         return Grid.spaced(min(0.6 * narrowest, 0.25), 6.5, extent=extent)
 
 
-def strata(layout: Layout, items: Draws, effects: Draws, n_draws: int) -> Iterator[Stratum]:
+def strata(layout: Layout, draws: Draws, effects: Draws, n_draws: int) -> Iterator[Stratum]:
     """From (chain, draw, ...) arrays."""
-    items, design = thinned(items, n_draws), layout.design
+    items, design = thinned(of_items(draws), n_draws), layout.design
     size = len(items["a"])
     plain = {"group_mean": np.zeros((size, 1)), "residual_sd": np.ones((size, 1))}
     effects = {"coefficients": np.zeros((size, 0))} | (

@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.store import record
-from irt_core.store.atomic import write_files
 from irt_core.store.entries import SavedData
 from irt_core.store.store import Store, data_id
 from irt_core.version import __version__
@@ -35,7 +34,7 @@ def once(file: str, kind: type[T], make: Callable[[], T]) -> T:
     with suppress(record.UnreadableError):
         return record.read(path, kind)
     result = make()
-    write_files(path.parent, {path.name: record.pack(record.members(result), {})})
+    record.write(path, result)
     with suppress(FileNotFoundError):  # another worker may be clearing out too
         for old in sorted(path.parent.glob("*.zip"), key=lambda x: x.stat().st_mtime)[:-_MOST_KEPT]:
             old.unlink()

@@ -12,6 +12,7 @@ from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.models.model import Model
 from irt_core.models.population import Groups, Multilevel, Population, SingleGroup, Waves
+from irt_core.models.population.columns import as_spelled
 from irt_core.models.population.design import MAX_GROUPS
 from irt_core.models.population.formula import parse, quoted
 from irt_core.models.priors import Prior
@@ -69,9 +70,7 @@ def columns_used(model: Model) -> list[str]:
 
 def covariate_named(responses: Responses, column: str) -> str | None:
     """The data's own spelling."""
-    known = [str(name) for name in responses.covariates]
-    loosely = (name for name in known if name.casefold() == column.strip().casefold())
-    return column if column in known else next(loosely, None)
+    return as_spelled(column, tuple(map(str, responses.covariates)))
 
 
 def covariates_used(model: Model, responses: Responses) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """A fit's report and workbook."""
 
-from contextlib import suppress
 from dataclasses import asdict
 
 import pandas as pd
@@ -22,7 +21,7 @@ from irt_core.store.fit_folder import fit_tables
 
 def fit_html(fit: Fit, twin: Fit | None = None, scale: Scale | None = None) -> bytes:
     """`twin` is the same model with pooling if the fit has none, and without if it has."""
-    return html_bytes(_document(fit, twin, scale))
+    return html_bytes(_document(fit, twin, scale, _raw_score_table(fit, scale)))
 
 
 def fit_workbook(fit: Fit, twin: Fit | None = None, scale: Scale | None = None) -> bytes:
@@ -30,16 +29,16 @@ def fit_workbook(fit: Fit, twin: Fit | None = None, scale: Scale | None = None) 
     tables = {name.capitalize().replace("Dif", "DIF"): x for name, x in fit_tables(fit).items()}
     if scale:
         tables["Persons"] = scale.added_to(fit.persons)
-    with suppress(InputError):
-        tables["Raw scores"] = raw_score_table(fit, scale=scale)
+    tables["Raw scores"] = _raw_score_table(fit, scale)
     if twin:
         tables["Shrinkage"] = shrinkage(*in_order(fit, twin))
     numbers = {x: value for x, value in asdict(fit.diagnostics).items() if type(value) is not tuple}
     tables |= structure_tables(fit) | {"Diagnostics": pd.DataFrame([numbers])}
-    return workbook_bytes(_document(fit, twin, scale), {n: x for n, x in tables.items() if len(x)})
+    document = _document(fit, twin, scale, tables["Raw scores"])
+    return workbook_bytes(document, {n: x for n, x in tables.items() if len(x)})
 
 
-def _document(fit: Fit, twin: Fit | None, scale: Scale | None) -> Document:
+def _document(fit: Fit, twin: Fit | None, scale: Scale | None, raw: pd.DataFrame) -> Document:
     responses, (look,) = fit.responses, looks({fit.model.name: fit}).values()
     followed = fit.layout.design.persons
     who = (
@@ -57,7 +56,7 @@ def _document(fit: Fit, twin: Fit | None, scale: Scale | None) -> Document:
             sections.pooling(fit, twin),
             *structure_sections(fit, look),
             sections.items(fit, look),
-            _raw_scores(fit, scale),
+            _raw_scores(fit, scale, raw),
             sections.truth(fit),
             sections.model_checks(fit, look),
             sections.diagnostics(fit),
@@ -66,11 +65,17 @@ def _document(fit: Fit, twin: Fit | None, scale: Scale | None) -> Document:
     )
 
 
-def _raw_scores(fit: Fit, scale: Scale | None) -> Section:
+def _raw_score_table(fit: Fit, scale: Scale | None) -> pd.DataFrame:
     try:
-        table = raw_score_table(fit, scale=scale).rename(columns={"mean": "ability"})
+        return raw_score_table(fit, scale=scale)
     except InputError:  # several dimensions, or a very long test
+        return pd.DataFrame()
+
+
+def _raw_scores(fit: Fit, scale: Scale | None, raw: pd.DataFrame) -> Section:
+    if raw.empty:
         return Section("")
+    table = raw.rename(columns={"mean": "ability"})
     texts = ["For a person who answers every item, with each item's points counted from 0."]
     if scale:
         texts.append(scale.meaning(fit))

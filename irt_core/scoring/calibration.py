@@ -49,9 +49,8 @@ class Calibration:
     def _sums(self) -> Vector:
         """(3, group, draw): persons, and their prior's summed first and second moments."""
         fit, groups = self.fit, self.fit.layout.design.groups
-        items = {name: values for name, values in fit.draws.items() if values.ndim == 3}
-        sums = np.zeros((3, len(groups.levels), min(self._n_draws, items["a"][..., 0].size)))
-        for stratum in strata(fit.layout, items, fit.effects, self._n_draws):
+        sums = np.zeros((3, len(groups.levels), min(self._n_draws, fit.draws["a"][..., 0].size)))
+        for stratum in strata(fit.layout, fit.draws, fit.effects, self._n_draws):
             for part in chunks(len(stratum.rows), len(stratum.sd)):
                 mean = stratum.mean(stratum.rows[part])
                 moments = np.ones_like(mean), mean, mean**2 + stratum.sd[:, None] ** 2

@@ -29,7 +29,8 @@ def score(
     """The columns of `fit.persons`. A file is read by the fit's coding, with these options."""
     if not isinstance(answers, Responses):
         answers = read_responses(answers, like=fit.responses, **options)
-    answers, response = _as_in_fit(answers, fit.responses), fit.model.response
+    _check_items(answers, fit.responses)
+    response = fit.model.response
     if isinstance(response, Multidimensional):
         scores = score_dimensions(answers, response, fit.draws, fit.responses.n_persons)
     else:
@@ -66,13 +67,12 @@ def cautions(fit: Fit, answers: Responses) -> list[str]:
     return found
 
 
-def _as_in_fit(answers: Responses, fitted: Responses) -> Responses:
+def _check_items(answers: Responses, fitted: Responses) -> None:
     if answers.items != fitted.items or answers.labels != fitted.labels:
         raise InputError(
             "These responses do not have the fit's items and categories. Read them with "
             "read_responses(path, like=fit.responses)."
         )
-    return answers
 
 
 def _estimates(fit: Fit, answers: Responses) -> np.ndarray:

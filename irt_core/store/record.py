@@ -23,6 +23,7 @@ import pandas as pd
 from irt_core.errors import InputError
 from irt_core.models.model import Model
 from irt_core.models.model_file import model_from_json, model_to_json
+from irt_core.store.atomic import write_files
 
 FORMAT_VERSION = 1
 
@@ -46,6 +47,10 @@ def pack(files: Mapping[str, bytes], about: Mapping[str, Any]) -> bytes:
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def write(path: Path, value: object) -> None:
+    write_files(path.parent, {path.name: pack(members(value), {})})
 
 
 def read_about(path: Path) -> dict[str, Any]:

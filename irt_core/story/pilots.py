@@ -16,7 +16,8 @@ from irt_core.models.editing import suited, twin
 from irt_core.models.item_priors import LKJItems
 from irt_core.models.model import Model
 from irt_core.models.presets import PRESETS
-from irt_core.models.priors import InverseGamma, Vector
+from irt_core.models.priors import InverseGamma
+from irt_core.models.response.base import Items
 from irt_core.progress import Progress, silent
 from irt_core.simulation import Simulation
 from irt_core.simulation.design import respond
@@ -35,7 +36,6 @@ _UNUSUAL_A = 2.6
 # The slider's curve would show the Monte Carlo noise of shorter runs. Rated items cost too much.
 _SMOOTH = replace(STUDY, draws=1500)
 
-Items = dict[str, Vector]
 Fitter = Callable[[Responses, Model, Sampling], Fit]
 # One replication: persons in the order in which they join the pilot, and what is true of items.
 Source = Callable[[Fitter, np.random.Generator], tuple[Responses, Items]]

@@ -3,8 +3,9 @@
 import click
 
 from irt_core.data.examples import load_example
+from irt_core.store import record
 from irt_core.story.pilots import PILOT_SIZES, real_story, simulated_story
-from irt_core.story.shelf import REAL_EXAMPLE, SHIPPED_FOLDER, save_story
+from irt_core.story.shelf import REAL_EXAMPLE, SHIPPED_FOLDER
 from irt_core.terminal import progress_bar
 
 PILOTS = 21
@@ -21,7 +22,7 @@ def remake(names: tuple[str, ...]) -> None:
                 story = real_story(load_example(name), PILOT_SIZES[1], PILOTS, progress=progress)
             else:
                 story = simulated_story(PILOTS, progress)
-        save_story(story, SHIPPED_FOLDER / f"{name}.zip")
+        record.write(SHIPPED_FOLDER / f"{name}.zip", story)
         click.echo(f"{name}: {story.fits:,} fits, of which {story.unconverged} did not converge.")
 
 

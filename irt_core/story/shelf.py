@@ -9,7 +9,6 @@ from irt_core.jobs.sharing import once, shared_file
 from irt_core.jobs.tasks import saved_data
 from irt_core.progress import Progress
 from irt_core.store import record
-from irt_core.store.atomic import write_files
 from irt_core.store.entries import SavedData
 from irt_core.store.store import Store
 from irt_core.story.pilots import Story, real_story, sizes_for
@@ -23,10 +22,6 @@ OWN_PILOTS = 5
 def shipped_story(name: str) -> Story:
     """Either "simulated" or REAL_EXAMPLE. Needs no Stan."""
     return record.read(SHIPPED_FOLDER / f"{name}.zip", Story)
-
-
-def save_story(story: Story, path: Path) -> None:
-    write_files(path.parent, {path.name: record.pack(record.members(story), {})})
 
 
 def own_story(data: SavedData, n_persons: int) -> Story | None:
@@ -50,7 +45,7 @@ def run_story(
     story = once(
         shared, Story, lambda: real_story(responses, n_persons, OWN_PILOTS, cores, progress)
     )
-    save_story(story, _path(saved_data(store, data_id), n_persons))
+    record.write(_path(saved_data(store, data_id), n_persons), story)
 
 
 def _path(data: SavedData, n_persons: int) -> Path:

@@ -16,6 +16,8 @@ from irt_core.workshop.glossary import terms_in
 from irt_core.workshop.lesson import Lesson, Outcome, Run, Settings
 from irt_core.workshop.lessons import LESSONS
 
+_SEED = 1
+
 
 def finished(store: Store, lesson: Lesson, settings: Settings) -> list[SavedFit] | None:
     """The fits of all its runs, once the store has them."""
@@ -24,11 +26,9 @@ def finished(store: Store, lesson: Lesson, settings: Settings) -> list[SavedFit]
 
 
 def jobs_for(store: Store, lesson: Lesson, settings: Settings) -> list[Job]:
-    return [
-        fit_job(store, store.save_data(_data(x.simulator)), x.model, x.seed, sampling=x.sampling)
-        for x in lesson.runs(settings)
-        if not _find(store, x)
-    ]
+    runs = [run for run in lesson.runs(settings) if not _find(store, run)]
+    saved = {x: store.save_data(_data(x)) for x in dict.fromkeys(run.simulator for run in runs)}
+    return [fit_job(store, saved[x.simulator], x.model, _SEED, sampling=x.sampling) for x in runs]
 
 
 def terms(lesson: Lesson, outcome: Outcome | None) -> dict[str, str]:
@@ -59,7 +59,7 @@ def from_query(query: Mapping[str, str]) -> tuple[Lesson, Settings]:
 
 def _find(store: Store, run: Run) -> SavedFit | None:
     """Short runs have names of their own, since the model alone does not tell them apart."""
-    wanted = run.model, run.model.name, run.seed, "stan"
+    wanted = run.model, run.model.name, _SEED, "stan"
     fits = store.fits(_data(run.simulator).fingerprint)
     return next((x for x in fits if (x.model, x.model.name, x.seed, x.engine) == wanted), None)
 

@@ -45,7 +45,6 @@ class Run:
     simulator: Simulation | Simulator
     model: Model
     sampling: Sampling | None = None
-    seed: int = 1
 
 
 @dataclass(frozen=True)

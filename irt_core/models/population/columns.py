@@ -24,7 +24,7 @@ class Factor:
     index: Indices  # each person's level
 
     def position(self, level: str) -> int:
-        if (found := _matching(level, self.levels)) is None:
+        if (found := as_spelled(level, self.levels)) is None:
             raise InputError(f"{self.name!r} has no value {level!r}. It has {listed(self.levels)}.")
         return self.levels.index(found)
 
@@ -61,8 +61,8 @@ def numbers(responses: Responses, column: str) -> Vector | None:
 
 def _text(responses: Responses, column: str) -> pd.Series:
     known = tuple(responses.covariates.columns)
-    if (name := _matching(column, known)) is None:
-        if _matching(column, responses.items):
+    if (name := as_spelled(column, known)) is None:
+        if as_spelled(column, responses.items):
             raise InputError(f"{column!r} was read as an item. Make it a covariate to use it here.")
         has = f"The covariates are {listed(known, 20)}." if known else "There are no covariates."
         raise InputError(f"The data have no covariate named {column!r}. {has}")
@@ -78,7 +78,8 @@ def _text(responses: Responses, column: str) -> pd.Series:
     return text.mask(absent, text.iloc[int(took_part.argmax())])
 
 
-def _matching(wanted: str, names: tuple[str, ...]) -> str | None:
+def as_spelled(wanted: str, names: tuple[str, ...]) -> str | None:
+    """The name itself, or else the first that differs only in letter case."""
     loosely = (name for name in names if name.casefold() == wanted.strip().casefold())
     return wanted if wanted in names else next(loosely, None)
 
