@@ -8,7 +8,6 @@ functions {
   #include functions/place_items.stan
   #include functions/conjugate_items.stan
   #include functions/extras.stan
-  #include functions/correlations.stan
   #include functions/dimensions.stan
   #include functions/marginal_nodes.stan
 }

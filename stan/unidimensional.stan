@@ -9,7 +9,7 @@ functions {
   #include functions/conjugate_items.stan
   #include functions/extras.stan
   #include functions/bank_density.stan
-  #include functions/correlations.stan
+  #include functions/population/correlations.stan
   #include functions/population/place_effects.stan
   #include functions/population/waves.stan
   #include functions/resolvable.stan
