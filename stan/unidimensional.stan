@@ -83,32 +83,11 @@ transformed parameters {
   }
 }
 model {
-  vector[n_cells] slope = a[cell_item];
-  vector[n_cells] intercept = d[cell_item];
-  if (n_contrasts) {
-    vector[n_cells] stretch = exp(head(dif, n_cells));
-    intercept = stretch .* (intercept - slope .* tail(dif, n_cells));
-    slope .*= stretch;
-  }
+  #include parts/cells.stan
   vector[2 * n_cells] resolved = resolvable(slope, intercept, spacing * sqrt(2.9 / link_variance));
   slope = head(resolved, n_cells);
   intercept = tail(resolved, n_cells);
-
-  vector[n_groups] spread = resolvable_sd(residual_sd, spacing);
-  matrix[n_points, n_groups] log_weight;
-  for (g in 1 : n_groups) {
-    log_weight[ : , g] = fma(-0.5 / square(spread[g]), square(grid - group_mean[g]),
-                             log(spacing / sqrt(2 * pi()) / spread[g]));
-  }
-  // Moving a normal's mean by an offset multiplies its density by exp(tilt * ability) and a constant.
-  vector[size(pattern_group)] tilt;
-  if (n_coefficients) {
-    vector[rows(tilt)] moved = csr_matrix_times_vector(rows(tilt), n_coefficients, design,
-                                                       design_columns, design_starts, coefficients);
-    tilt = moved .* inv_square(spread)[pattern_group];
-    target += -dot_product(count .* tilt, 0.5 * moved + group_mean[pattern_group]);
-  }
-
+  #include parts/ability_weights.stan
   target += log_prior;
   if (n_forms) {
     target += marginal_sufficient(slope, intercept, extras, cell_extra, cell_categories, n_chosen,
