@@ -26,7 +26,7 @@ from irt_core.simulation import simulate
 from irt_core.simulation.populations import SchoolSimulation
 from irt_core.toolchain import build
 from irt_core.toolchain.cmdstan import EXE, working
-from irt_core.toolchain.sources import HEADER, read_sources
+from irt_core.toolchain.sources import read_sources
 
 RELEASE = "d715495"
 _SEEDS = 5
@@ -125,14 +125,16 @@ def both_builds() -> list[dict[str, Any]]:
 
 def _usual_build(source: Path, folder: Path) -> Path:
     """As the release compiled: all of Stan's headers and densities, with -O3."""
-    for name, content in read_sources(source).contents.items():
+    sources, header = read_sources(source), folder / "user_header.hpp"
+    header.write_text(sources.user_header, encoding="utf-8")
+    for name, content in sources.contents.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     target = folder / f"{source.stem}{EXE}"
     working(silent).make(
         f"STANCFLAGS=--allow-undefined --include-paths={folder.as_posix()}",
-        f"CXXFLAGS_PROGRAM=-DNDEBUG -DSTAN_NO_RANGE_CHECKS -include {(folder / HEADER).as_posix()}",
-        f"USER_HEADER={(folder / HEADER).as_posix()}",
+        f"CXXFLAGS_PROGRAM=-DNDEBUG -DSTAN_NO_RANGE_CHECKS -include {header.as_posix()}",
+        f"USER_HEADER={header.as_posix()}",
         target.as_posix(),
     ).check_returncode()
     return target

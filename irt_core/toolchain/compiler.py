@@ -9,7 +9,7 @@ from pathlib import Path
 from irt_core import paths
 from irt_core.toolchain.cmdstan import EXE, CmdStan, ToolchainError, disk_is_full
 from irt_core.toolchain.headers import needed_headers
-from irt_core.toolchain.sources import HEADER, Sources
+from irt_core.toolchain.sources import Sources
 
 _ONE_DENSITY = Path(__file__).with_name("one_density.hpp").read_text(encoding="utf-8")
 _RUN_ONCE = re.compile(
@@ -52,7 +52,7 @@ def compile_in(folder: Path, sources: Sources, cmdstan: CmdStan) -> Path:
         kernels = [
             text.decode() for name, text in sources.contents.items() if name.endswith(".hpp")
         ]
-        rest = (_ONE_DENSITY, f'#include "{HEADER}"', _run_once_unoptimised(code))
+        rest = (_ONE_DENSITY, sources.user_header, _run_once_unoptimised(code))
         result = make(needed_headers("".join([code, *kernels]), cmdstan.folder), *rest)
         # A user's program, or another Stan's headers, may need something that was left out.
         if result.returncode and not _shortage(result.stdout):

@@ -18,6 +18,7 @@ _SUPERSEDED = {
 
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|(?<!#include )"[^"\n]*"', re.DOTALL)
 _INCLUDE = re.compile(r'#include\s+["<]?([^\s">]+)[">]?')
+_KERNEL_INCLUDE = re.compile(r'^#include "([^"/]+)"', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,10 @@ class Sources:
     @property
     def uses_kernels(self) -> bool:
         return HEADER in self.contents
+
+    @property
+    def user_header(self) -> str:
+        return "".join(f'#include "{name}"\n' for name in self.contents if name.endswith(".hpp"))
 
     def digest(self, *more: object) -> str:
         described = repr((sorted(self.contents.items()), *more))
@@ -62,9 +67,13 @@ def read_sources(program: Path) -> Sources:
         return _INCLUDE.sub(lambda include: expanded(include[1], root / include[1]), code)
 
     if _declares_external_function(expanded(program.name, program)):
-        header = root / HEADER
-        for path in sorted({header, *header.parent.glob("*.hpp")}):
-            read(path.relative_to(root).as_posix(), path)
+        # Only its own kernels, so that a change to another program's does not rebuild it.
+        paired = (f"kernels/{Path(name).stem}.hpp" for name in sources.contents)
+        wanted = [HEADER, *(name for name in paired if (root / name).exists())]
+        for name in wanted:
+            if name not in sources.contents:
+                included = _KERNEL_INCLUDE.findall(read(name, root / name).decode())
+                wanted += (f"kernels/{header}" for header in included)
     if successor := _SUPERSEDED.get(sources.digest()):
         return read_sources(paths.STAN / successor)
     return sources

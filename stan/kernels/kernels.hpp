@@ -1,10 +1,5 @@
-// The user header: bodies of the functions that stan/functions/ declares and does not define.
+// What every program with kernels gets. The bodies of the functions that functions/X.stan declares
+// are in X.hpp here, which is compiled into the programs that include that file.
 #pragma once
 
-#include "marginal_nodes.hpp"
-#include "marginal_sufficient.hpp"
-#include "marginal_table.hpp"
 #include "output.hpp"
-#include "place_items.hpp"
-#include "place_loadings.hpp"
-#include "precondition.hpp"

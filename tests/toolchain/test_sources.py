@@ -18,6 +18,9 @@ def stan(tmp_path, monkeypatch):
         "functions/whole.stan": 'real f(real x) { print("};"); /* }; */ return x; } // g(x);',
         "kernels/kernels.hpp": '#include "sibling.hpp"',
         "kernels/sibling.hpp": "",
+        "kernels/external.hpp": '#include <vector>\n#include "sibling.hpp"\n#include "deeper.hpp"',
+        "kernels/deeper.hpp": "",
+        "kernels/of_another_program.hpp": "",
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -31,7 +34,7 @@ def sources_of(stan, code):
 
 
 @pytest.mark.parametrize("include", ["functions/outer.stan", '"functions/outer.stan"'])
-def test_a_function_without_a_body_brings_in_the_kernels(stan, include):
+def test_a_function_without_a_body_brings_in_its_kernels(stan, include):
     sources = sources_of(stan, f"// A title\nfunctions {{\n#include {include}\n}}")
     assert set(sources.contents) == {
         "p.stan",
@@ -39,6 +42,8 @@ def test_a_function_without_a_body_brings_in_the_kernels(stan, include):
         "functions/external.stan",
         "kernels/kernels.hpp",
         "kernels/sibling.hpp",
+        "kernels/external.hpp",
+        "kernels/deeper.hpp",
     }
 
 
