@@ -48,4 +48,4 @@ with refusals():
 shown = on_show(chosen)
 own_tabs = {"Population": offer_pooling, "Correction": correction}
 show_page("results", shown, "view", own_tabs, partial(item_edits.show, lead))
-next_step("shrinkage", "see what pooling did")
+next_step("decisions", "set a pass mark, or choose a short form")

@@ -10,8 +10,9 @@ GROUPS = {
         ("model", "Model", "counter_2"),
         ("fit", "Fit", "counter_3"),
         ("results", "Results", "counter_4"),
-        ("shrinkage", "Shrinkage", "counter_5"),
-        ("report", "Report", "counter_6"),
+        ("decisions", "Decisions", "counter_5"),
+        ("shrinkage", "Shrinkage", "counter_6"),
+        ("report", "Report", "counter_7"),
     ),
     "Go further": (
         ("checks", "Checks", "fact_check"),

@@ -1,0 +1,1 @@
+"""From a fit to a decision: pass marks and short forms, judged on the posterior."""
