@@ -50,7 +50,7 @@ def raw_score_table(
             {name: values[draw, used] for name, values in stratum.items.items()}, grid.points
         )
         prior = np.exp(grid.log_mass(stratum.prior(stratum.rows)[draw]))
-        joint = _by_total(chances, sizes) * prior + np.finfo(float).tiny
+        joint = by_total(chances, sizes) * prior + np.finfo(float).tiny
         mass += joint / joint.sum(axis=1, keepdims=True)
         shares += joint.sum(axis=1) / joint.sum()
     estimates = describe(mass / len(draws), grid).T
@@ -74,12 +74,18 @@ def disorder(table: pd.DataFrame) -> str:
     )
 
 
-def _by_total(chances: Vector, sizes: np.ndarray) -> Vector:
-    """(total, point), from (item, category, point)."""
-    totals = np.ones((1, chances.shape[-1]))
-    for of_item, size in zip(chances, sizes, strict=True):
-        longer = np.zeros((len(totals) + size - 1, totals.shape[1]))
-        for points, chance in enumerate(of_item[:size]):
-            longer[points : points + len(totals)] += totals * chance
-        totals = longer
+def by_total(chances: Vector, sizes: np.ndarray) -> Vector:
+    """(..., total, point), from (..., item, category, point) and each item's categories."""
+    totals = np.ones_like(chances[..., 0, :1, :])
+    for item, size in enumerate(sizes):
+        totals = with_item(totals, chances[..., item, :size, :])
     return totals
+
+
+def with_item(totals: Vector, chances: Vector) -> Vector:
+    """The chances of each total, once an item with these (..., category, point) is added."""
+    *leading, length, n_points = totals.shape
+    longer = np.zeros((*leading, length + chances.shape[-2] - 1, n_points), totals.dtype)
+    for points in range(chances.shape[-2]):
+        longer[..., points : points + length, :] += totals * chances[..., points, None, :]
+    return longer
