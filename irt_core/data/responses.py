@@ -43,6 +43,7 @@ class Responses(Displayed):
         covariates: The other columns, as text.
         notes: How the data were read, and their credit.
         truth: The true parameters of simulated data.
+        weights: Survey weights, scaled to a mean of 1; None if every person counts once.
     """
 
     scores: NDArray[np.int8]
@@ -66,6 +67,8 @@ class Responses(Displayed):
     item_features: pd.DataFrame = field(default_factory=pd.DataFrame)
     # Covariates whose numbers hold no missing codes and no marks between thousands.
     as_written: tuple[str, ...] = ()
+    weights: NDArray[np.float64] | None = None
+    weight_column: str = ""  # the covariate that they came from
 
     def __post_init__(self) -> None:
         if self.scores.shape != (self.n_persons, self.n_items):
@@ -85,6 +88,8 @@ class Responses(Displayed):
             scores = "0, 1 and so on up to the item's last category," if self.categories else "0, 1"
             raise InputError(f"Scores must be {scores} or {MISSING} for missing.")
         object.__setattr__(self, "scores", np.ascontiguousarray(self.scores, dtype=np.int8))
+        if self.weights is not None:
+            object.__setattr__(self, "weights", _relative(self.weights, self.n_persons))
 
     def to_frame(self) -> pd.DataFrame:
         """The scores, with persons as the index and `pd.NA` for missing."""
@@ -107,6 +112,15 @@ class Responses(Displayed):
     @property
     def n_items(self) -> int:
         return len(self.items)
+
+    @property
+    def weighted(self) -> bool:
+        return self.weights is not None
+
+    @property
+    def person_weights(self) -> NDArray[np.float64]:
+        """What each person counts for in a figure that describes the population."""
+        return np.ones(self.n_persons) if self.weights is None else self.weights
 
     @cached_property
     def n_categories(self) -> NDArray[np.intp]:
@@ -153,7 +167,27 @@ class Responses(Displayed):
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal exactly when the scores and their labels are: such fits can be compared."""
+        """Equal exactly when the scores, labels and weights are: such fits can be compared."""
         digest = hashlib.sha256(json.dumps([self.items, self.persons, self.categories]).encode())
         digest.update(self.scores.tobytes())
+        if self.weights is not None:
+            digest.update(self.weights.tobytes())
         return digest.hexdigest()[:16]
+
+
+def effective_size(weights: NDArray[np.float64]) -> float:
+    """Kish's: the equally weighted persons whose mean would be as precise."""
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def _relative(weights: NDArray[np.float64], n_persons: int) -> NDArray[np.float64] | None:
+    """Rounded, so that weights in any unit give the same bits. Equal ones are no weights."""
+    weights = np.asarray(weights, float)
+    if weights.shape != (n_persons,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise InputError("Weights must be one number for each person, 0 or more.")
+    if not weights.any():
+        raise InputError("Every weight is 0.")
+    if abs(weights.mean() - 1) > 1e-6:
+        weights = weights / weights.mean()
+    weights = weights.astype(np.float32).astype(float)
+    return weights if np.ptp(weights) else None

@@ -18,6 +18,7 @@ from irt_core.models.model import Model
 from irt_core.models.naming import structure_words, with_name
 from irt_core.models.priors import Beta, Prior
 from irt_core.models.response import Dichotomous
+from irt_core.models.weights import WITHOUT_WEIGHTS
 from irt_core.posterior.fit import HDI_PROBABILITY, Estimate, Fit
 from irt_core.posterior.sampling import Sampling
 from irt_core.progress import Progress
@@ -100,6 +101,8 @@ class _Gibbs(_Sampler):
                 f"The Gibbs sampler takes up to {MAX_GIBBS_CELLS:,} cells (persons × items), and "
                 f"these data have {cells:,}. Use Stan."
             )
+        if responses.weighted:
+            return f"The Gibbs sampler cannot apply survey weights. Use Stan. {WITHOUT_WEIGHTS}"
         if responses.n_categories.max() > 2:
             return "The Gibbs sampler is for right/wrong items, and these are rated. Use Stan."
         if (needs := _gibbs_needs(model)) and not super().refusal(model, responses):

@@ -19,6 +19,7 @@ from irt_core.models.model import Model
 from irt_core.models.parameters import Parameter
 from irt_core.models.patterns import Indices, Patterns, collapse, distinct_rows
 from irt_core.models.priors import Vector
+from irt_core.models.weights import check_weights, likelihood_weights
 
 # An item's takers are like everybody, in their covariates and clusters, from this share on.
 _NEARLY_ALL = 0.75
@@ -40,6 +41,7 @@ class Layout:
             model.bank.check(responses, model.response)
             design = replace(design, reference=None)
         layout = cls(responses, model, design, model.dif.design(responses) if model.dif else None)
+        check_weights(responses, design, layout.dif)
         if len(design.groups.levels) > 1:
             layout._check_groups(design.groups)
         if layout.dif:
@@ -89,7 +91,18 @@ class Layout:
     def patterns(self) -> Patterns:
         columns: list[np.ndarray] = [self.design.groups.index, self.versions]
         columns += [part for index, values, _ in self.design.blocks for part in (index, values)]
-        return collapse(self.responses.scores, distinct_rows(np.column_stack(columns))[1])
+        kind = distinct_rows(np.column_stack(columns))[1]
+        return collapse(self.responses.scores, kind, self.weights)
+
+    @cached_property
+    def weights(self) -> Vector | None:
+        """What multiplies each person's log likelihood; None without survey weights."""
+        groups = self.versions * len(self.design.groups.levels) + self.design.groups.index
+        return likelihood_weights(self.responses, groups)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """The sum of (person, ...) over persons, each counted as in the likelihood."""
+        return values.sum(axis=0) if self.weights is None else self.weights @ values
 
     @cached_property
     def known(self) -> tuple[Indices, Vector, Vector]:

@@ -39,7 +39,7 @@ _NO_ROWS = {"n_row_pairs": 0} | dict.fromkeys(("row_pairs", "n_rows", "pattern_r
 @dataclass(frozen=True)
 class Patterns:
     scores: Scores
-    count: Indices
+    count: NDArray[Any]  # of persons; with survey weights, their sum, which may be under 1
     first: Indices  # the first person with each pattern
 
 
@@ -49,10 +49,12 @@ def distinct_rows(rows: NDArray[Any]) -> tuple[Indices, Indices, Indices]:
     return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
 
-def collapse(scores: Scores, kind: Indices) -> Patterns:
+def collapse(scores: Scores, kind: Indices, weights: NDArray[Any] | None = None) -> Patterns:
     """Only persons of one kind share a pattern. Those who answered nothing are left out."""
-    first, _, count = distinct_rows(np.hstack([scores, kind.astype(">i4")[:, None].view(np.int8)]))
-    informative = (scores[first] != MISSING).any(axis=1)
+    rows = np.hstack([scores, kind.astype(">i4")[:, None].view(np.int8)])
+    first, which, _ = distinct_rows(rows)
+    count = np.bincount(which, weights)
+    informative = (scores[first] != MISSING).any(axis=1) & (count > 0)
     return Patterns(scores[first[informative]], count[informative], first[informative])
 
 

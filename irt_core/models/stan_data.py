@@ -141,8 +141,8 @@ def _response_data(layout: Layout) -> dict[str, Any]:
     categories = np.arange(responses.n_categories.max())
     chosen = np.array(
         [
-            [(responses.scores[layout.versions == v] == s).sum(axis=0) for s in categories]
-            for v in range(len(exists))
+            [layout.total((responses.scores == s) & met[:, None]) for s in categories]
+            for met in (layout.versions == v for v in range(len(exists)))
         ]
     ).mT
     spreads = layout.model.dif.spreads() if layout.model.dif else (LogNormal(), LogNormal())

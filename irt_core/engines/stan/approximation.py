@@ -162,7 +162,7 @@ def _expectation(
         score[:, own] += slope
         information[:, own, own] += precision
 
-    between = np.cov(mean, fweights=patterns.count, ddof=0)
+    between = np.cov(mean, aweights=patterns.count, ddof=0)
     reliability = float(between / (between + np.average(variance, weights=patterns.count)))
     persons = persons.updated(mean, np.maximum(variance, grid.spacing**2 / 12))
     return Approximation(
