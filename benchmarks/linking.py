@@ -1,14 +1,20 @@
 """Links between simulated pilots: bias, coverage, and how often drift is found."""
 
+import itertools
 import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
-from benchmarks.records import FOLDER
+from benchmarks.records import FOLDER, recorded
+from irt_core.analysis.linking.anchors import CommonItems
+from irt_core.analysis.linking.link import ScaleLink, through
+from irt_core.analysis.linking.unshrunk import item_curves
 from irt_core.data.responses import Responses
 from irt_core.engines.fitting import fit
+from irt_core.errors import InputError
 from irt_core.models.priors import Vector
 from irt_core.posterior.fit import Fit
 from irt_core.posterior.sampling import STUDY
@@ -39,6 +45,9 @@ class Form:
         scores = (rng.random(chances.shape) < chances).astype(np.int8)
         return Responses(scores, self.items, tuple(map(str, range(n_persons))))
 
+    def total(self, abilities: Vector) -> Vector:
+        return expit(self.a * (abilities[:, None] - self.b)).sum(axis=1)
+
     def drifted(self, drift: str) -> "Form":
         a, b = self.a.copy(), self.b.copy()
         a[:2] *= DRIFTS[drift][0]
@@ -56,7 +65,11 @@ def forms(design: str, test: int) -> tuple[Form, Form]:
     if design == "like":
         common, first, second = (items(size, 0.1, 0, 1) for size in (20, 10, 10))
     else:
-        common, first, second = items(10, 0.3, 0.5, 0.6), items(20, -0.2, 2, 0.8), items(20, 0.3, -1, 0.8)
+        common, first, second = (
+            items(10, 0.3, 0.5, 0.6),
+            items(20, -0.2, 2, 0.8),
+            items(20, 0.3, -1, 0.8),
+        )
     names = [f"anchor{k}" for k in range(common.shape[1])]
 
     def form(own: Vector, name: str, mean: float, sd: float) -> Form:
@@ -66,7 +79,9 @@ def forms(design: str, test: int) -> tuple[Form, Form]:
     return form(first, "x", 0.5 if design == "like" else 1, 1.2), form(second, "y", 0, 1)
 
 
-def pilot(design: str, test: int, side: int, n_persons: int, repeat: int, drift: str = "none") -> Fit:
+def pilot(
+    design: str, test: int, side: int, n_persons: int, repeat: int, drift: str = "none"
+) -> Fit:
     """The default model's fit to one sample. It is kept, since it serves in several links."""
     key = design, test, side, n_persons, repeat, drift
     path = FOLDER / "linking-pilots" / f"{'-'.join(map(str, key))}.zip"
@@ -74,6 +89,76 @@ def pilot(design: str, test: int, side: int, n_persons: int, repeat: int, drift:
         form, rng = forms(design, test)[side].drifted(drift), np.random.default_rng(_seed(*key))
         record.write(path, fit(form.answered(n_persons, rng), sampling=STUDY, cores=1))
     return record.read(path, Fit)
+
+
+def linked(design: str, test: int, n_persons: int, drift: str, unshrunk: bool) -> list[dict]:
+    """Each pilot of the first form, linked to each of the second."""
+    repeats = (0, 1) if drift == "none" else (0,)
+    firsts = [pilot(design, test, 0, n_persons, repeat, drift) for repeat in repeats]
+    seconds = [pilot(design, test, 1, n_persons, repeat) for repeat in (0, 1)]
+    first, second = forms(design, test)
+    curves = {id(x): item_curves(x, STUDY.chains * STUDY.draws, unshrunk) for x in firsts + seconds}
+    rows = []
+    for own, other in itertools.product(firsts, seconds):
+        try:
+            found = through(
+                own, other, CommonItems.of(own, other), curves[id(own)], curves[id(other)]
+            )
+        except InputError:
+            rows.append({"refused": 1})
+        else:
+            rows.append({"refused": 0} | _judged(found, first.drifted(drift), second, drift))
+    return rows
+
+
+def _judged(found: ScaleLink, first: Form, second: Form, drift: str) -> dict[str, float]:
+    row, constants = {}, found.constants().set_index("quantity")
+    for name, truth in {"slope": first.sd, "intercept": first.mean}.items():
+        own = constants.loc[name]
+        row[f"{name} bias"] = own["estimate"] - truth
+        row[f"{name} covered"] = own["hdi_low"] <= truth <= own["hdi_high"]
+    table, abilities = found.raw_scores()[1:-1], np.linspace(-30, 30, 2001)
+    truth = np.interp(table["raw_score"], first.total(abilities), second.total(abilities))
+    row["table covered"] = ((table["hdi_low"] <= truth) & (truth <= table["hdi_high"])).mean()
+    flagged = (found.anchors["status"] == "drifted").to_numpy()
+    n_drifted = 0 if drift == "none" else 2
+    row |= {
+        "stable flagged": flagged[n_drifted:].mean(),
+        "any stable flagged": flagged[n_drifted:].any(),
+    }
+    if n_drifted:
+        row |= {"found": flagged[:2].mean(), "both found": flagged[:2].all()}
+    return {name: float(value) for name, value in row.items()}
+
+
+def _table(conditions: list[tuple[str, int, str, bool]]) -> pd.DataFrame:
+    """Errors are over the tests, since links of one test share their pilots."""
+    rows = []
+    for design, n_persons, drift, unshrunk in conditions:
+        runs = pd.concat(
+            pd.DataFrame(
+                recorded(linked, design, test, n_persons, drift, unshrunk),
+                [test] * (4 if drift == "none" else 2),
+            )
+            for test in range(TESTS)
+        )
+        by_test = runs.groupby(level=0).mean()
+        row = {"forms": design, "N": n_persons, "drift": drift, "unshrunk": unshrunk}
+        row |= {name: f"{x.mean():.3f} ± {x.sem():.3f}" for name, x in by_test.items()}
+        rows.append(
+            row
+            | {f"{x} RMSE": (runs[f"{x} bias"] ** 2).mean() ** 0.5 for x in ("slope", "intercept")}
+        )
+    return pd.DataFrame(rows)
+
+
+def coverage() -> pd.DataFrame:
+    every = itertools.product(("like", "unlike"), (100, 500), ["none"], (True, False))
+    return _table(list(every))
+
+
+def drift() -> pd.DataFrame:
+    return _table([("like", 500, drift, True) for drift in DRIFTS])
 
 
 def _seed(*key: object) -> int:

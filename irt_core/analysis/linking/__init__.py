@@ -1,0 +1,1 @@
+"""One fit put on another's scale, through their common items."""
