@@ -30,6 +30,8 @@ from .models.latent import Multilevel as Multilevel
 from .models.latent import Waves as Waves
 from .models.latent.dimensions import Multidimensional as Multidimensional
 from .models.latent.loadings import Dimension as Dimension
+from .models.latent.testlets import Testlet as Testlet
+from .models.latent.testlets import Testlets as Testlets
 from .models.model import Model as Model
 from .models.presets import PRESETS as PRESETS
 from .models.response import Dichotomous as Dichotomous

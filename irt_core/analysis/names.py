@@ -17,6 +17,8 @@ _TITLES = {
     "population.coefficient": "Coefficient, per SD of its predictor",
     "population.tau": "τ, SD of the clusters' effects",
     "population.correlation": "Correlation between waves or effects",
+    "testlets.sd": "SD of a passage",
+    "testlets.departure": "How far a slope on a passage is from a × SD",
     "dif.spread_b": "DIF: SD of an item's difficulty over groups",
     "dif.spread_a": "DIF: SD of its log discrimination",
 }

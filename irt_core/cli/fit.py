@@ -17,6 +17,7 @@ from irt_core.cli import features
 from irt_core.cli.output import check_output, write_output
 from irt_core.cli.provisional import set_up_stan
 from irt_core.cli.structure import Structure
+from irt_core.cli.testlets import with_testlet_options
 from irt_core.cli.watchdog import watched
 from irt_core.data.responses import Responses
 from irt_core.data.values import listed
@@ -43,6 +44,8 @@ def fit(
     out: Path,
     model: str | None,
     dimensions: tuple[str, ...],
+    testlets: tuple[str, ...],
+    bifactor: bool,
     engine: str | None,
     seed: int,
     cores: int | None,
@@ -67,6 +70,7 @@ def fit(
         chosen = nearest_for_gibbs(chosen)
     elif chosen.name in ("pooled", "unpooled") and not model_file:
         chosen = adapted(chosen, responses)
+    chosen = with_testlet_options(chosen, testlets, bifactor)
     chosen = structure.added_to(chosen, responses)
     chosen = features.with_item_features(chosen, responses, item_features, item_formula)
     engine = engine or engine_for(chosen)

@@ -50,6 +50,17 @@ _STRUCTURE: dict[str, tuple[str, dict[str, Any]]] = {
     "commas, and * stands for any text: 'spatial=rotate_*,matrix_45'.",
 )
 @click.option(
+    "--testlet",
+    "testlets",
+    multiple=True,
+    metavar="NAME=ITEMS",
+    help="Items that share a passage, written as for --dimension. Give it once for each passage, "
+    "or as '--testlet names' if the items are named like whales_1 and whales_2.",
+)
+@click.option(
+    "--bifactor", is_flag=True, help="With --testlet: each item has its own slope on its passage."
+)
+@click.option(
     "--engine",
     type=str.lower,
     metavar="NAME",

@@ -38,6 +38,12 @@ from irt_core.store.simulation_folder import save_simulation
 )
 @click.option("--correlation", default=Simulation.correlation, help="Between those dimensions.")
 @click.option("--cross-loading", default=Simulation.cross_loading, help="Share of items on two.")
+@click.option("--testlets", "n_testlets", default=0, help="Passages, of equal length.")
+@click.option("--testlet-sd", default=Simulation.testlet_sd, help="SD of each passage.")
+@click.option(
+    "--departure", default=0.0, help="SD of slopes on passages around a × that, for a bifactor."
+)
+@click.option("--lone-items", default=0, help="Items in no passage.")
 @click.option("--tau-a", default=Simulation.tau_a, help="Spread of the discriminations.")
 @click.option("--tau-b", default=Simulation.tau_b, help="Spread of the difficulties.")
 @click.option("--rho", default=Simulation.rho, help="Their correlation.")

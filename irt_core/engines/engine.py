@@ -123,6 +123,7 @@ class _MaximumLikelihood(Engine):
     def refusal(self, model: Model, responses: Responses) -> str:
         parts = {
             "several dimensions": model.dimensions,
+            "passages (testlets)": model.testlets,
             "clusters": model.latent.has_clusters,
             "waves": model.latent.has_waves,
             "DIF": model.dif,
@@ -200,6 +201,8 @@ def describe(fit: Fit) -> str:
 
 
 def program_for(model: Model) -> Path:
+    if model.testlets:
+        return paths.STAN / "testlets.stan"
     return paths.STAN / ("multidimensional.stan" if model.dimensions else "unidimensional.stan")
 
 
@@ -233,6 +236,7 @@ def _gibbs_needs(model: Model) -> list[str]:
     rules = {
         "a model for right/wrong items": not response.rated,
         "one dimension": not model.dimensions,
+        "no passages (testlets)": not model.testlets,
         "a single group of persons": model.is_plain,
         "a slope for each item": not response.common_slope,
         "the probit link": response.link_variance == 1,

@@ -5,6 +5,7 @@ import numpy as np
 from irt_core.data.limits import MAX_CATEGORIES
 from irt_core.models.item_prior.kinds import ITEM_POPULATION
 from irt_core.models.latent.dimensions import SLOPES
+from irt_core.models.latent.testlets import SPECIFIC
 from irt_core.models.parameters import INTERCEPTS, Draws
 from irt_core.models.response import RESPONSES
 
@@ -13,7 +14,7 @@ _OF_RESPONSES = [
     for response in RESPONSES.values()
     for parameter in response.declare(np.array([MAX_CATEGORIES]), np.array([True]))
 ]
-ITEM_PARAMETERS = {x.name: x for x in (*_OF_RESPONSES, *INTERCEPTS.values(), *SLOPES)}
+ITEM_PARAMETERS = {x.name: x for x in (*_OF_RESPONSES, *INTERCEPTS.values(), *SLOPES, SPECIFIC)}
 PARAMETERS = ITEM_PARAMETERS | ITEM_POPULATION
 
 

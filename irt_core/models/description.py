@@ -28,6 +28,8 @@ _NAMES = {name: f"the {x.noun}" for name, x in ITEM_POPULATION.items()} | {
     "population.coefficient": "each coefficient, per SD of its predictor",
     "population.tau": "each SD of cluster effects",
     "population.correlation": "the correlations of waves or cluster effects",
+    "testlets.sd": "each passage's SD",
+    "testlets.departure": "the distance of an item's slope on its passage from a times that SD",
     "dif.spread_a": "the SD of an item's log discrimination over groups",
     "dif.spread_b": "the SD of an item's difficulty over groups",
 }
@@ -100,6 +102,8 @@ def _persons_text(model: Model) -> str:
     text = model.population.sentence or f"Ability is normal, with {moments}."
     if model.dimensions:
         text = "Abilities are multivariate normal, with means 0 and SDs 1."
+    if model.testlets:
+        text += f" {model.testlets.sentence()}"
     if dif := model.dif:
         anchors = f", except the anchors {listed(dif.anchors, 30)}" if dif.anchors else ""
         text += f" Items vary over {dif.column!r}{anchors}."

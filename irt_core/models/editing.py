@@ -146,7 +146,8 @@ def with_dif(model: Model, column: str | None) -> Model:
 def with_preset(model: Model, preset: Model) -> Model:
     """The preset's items, for the model's persons, and with its item features if it takes any."""
     features = model.features if preset.item_prior.takes_features else None
-    return with_structure(preset, **structure(model), features=features)
+    testlets = None if preset.dimensions else model.testlets
+    return with_structure(preset, **structure(model), features=features, testlets=testlets)
 
 
 def with_features(model: Model, features: ItemFeatures | None) -> Model:
@@ -189,6 +190,9 @@ def adapted(model: Model, responses: Responses | None) -> Model:
         described = {item.casefold() for item in model.features.items}
         if not described.issuperset(map(str.casefold, responses.items)):
             model = with_features(model, None)
+    if responses and model.testlets:
+        kept = model.testlets.for_items(responses.items)
+        model = model if kept == model.testlets else with_structure(model, testlets=kept)
     if responses and model.dimensions:
         left = _for_items(model.dimensions, responses.items)
         model = model if left == model.dimensions else with_structure(model, dimensions=left)

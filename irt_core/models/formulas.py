@@ -40,6 +40,8 @@ _SYMBOLS = {
     "population.coefficient": r"\beta \cdot \text{SD}(x)",
     "population.tau": r"\tau",
     "population.correlation": "R",
+    "testlets.sd": r"\sigma_t",
+    "testlets.departure": r"|\delta_k|",
     "dif.spread_b": r"\omega_{bk}",
     "dif.spread_a": r"\omega_{ak}",
 }
@@ -49,6 +51,7 @@ def latex(model: Model) -> str:
     prior, marginals = model.item_prior, marginal_priors(model)
     common = model.response.common_slope
     lines = [*model.response.latex]
+    lines = model.testlets.latex(*lines) if model.testlets else lines
     lines = model.dimensions.latex(*lines) if model.dimensions else lines + _structure(model)
     if not prior.proper:
         # Of a response model's priors, maximum likelihood keeps those on asymptotes.

@@ -15,6 +15,7 @@ from irt_core.models.item_prior.kinds import ITEM_POPULATION
 from irt_core.models.latent.columns import Factor
 from irt_core.models.latent.design import Design, check_linked, items_seen
 from irt_core.models.latent.loadings import Loadings
+from irt_core.models.latent.testlets import Passages
 from irt_core.models.model import Model
 from irt_core.models.parameters import Parameter
 from irt_core.models.patterns import Indices, Patterns, collapse, distinct_rows
@@ -75,6 +76,10 @@ class Layout:
     @property
     def loadings(self) -> Loadings:
         return self.model.latent.loadings(self.responses.items)
+
+    @property
+    def passages(self) -> Passages | None:
+        return self.model.testlets.passages(self.responses.items) if self.model.testlets else None
 
     @cached_property
     def versions(self) -> Indices:

@@ -14,7 +14,9 @@ from irt_core.models.item_prior.features import ItemFeatures
 from irt_core.models.item_prior.kinds import ConjugateItems, ItemPrior, PooledItems
 from irt_core.models.item_prior.scales import ItemScale, LoadingScale, LogScale
 from irt_core.models.latent import Latent, Population, SingleGroup
+from irt_core.models.latent.averaged import AveragedCurves
 from irt_core.models.latent.dimensions import Dimensions, Multidimensional
+from irt_core.models.latent.testlets import Testlets
 from irt_core.models.part import Part
 from irt_core.models.priors import Prior
 from irt_core.models.response import Dichotomous, ResponseModel
@@ -44,6 +46,7 @@ class Model(Displayed, Part):
         bank: Items with known parameters, which set the scale.
         features: What is known about the items, to predict their parameters from.
         dimensions: Several abilities, as `Multidimensional` sets them; None for one.
+        testlets: Passages whose items share more than ability, for a testlet or bifactor model.
 
     Examples:
         >>> Model("graded", population=Groups("country")).name
@@ -58,6 +61,7 @@ class Model(Displayed, Part):
     bank: Bank | None = None
     features: ItemFeatures | None = None
     dimensions: Dimensions | None = None
+    testlets: Testlets | None = None
 
     def __post_init__(self) -> None:
         self._expand_shorthands(self.item_prior, self.response)
@@ -75,6 +79,10 @@ class Model(Displayed, Part):
             )
         if self.dimensions and not self.is_plain:
             raise InputError("Groups, clusters, waves, DIF and item banks need one dimension.")
+        if self.testlets and (self.dimensions or self.bank or self.population.has_waves):
+            raise InputError(
+                "Passages (testlets) do not combine with several dimensions, waves or an item bank."
+            )
         if self.features and not self.item_prior.takes_features:
             raise InputError(
                 "Item features set the means that items are pooled toward, so they need the "
@@ -83,7 +91,7 @@ class Model(Displayed, Part):
 
     @property
     def latent(self) -> Latent:
-        return Latent(self.population, self.dimensions)
+        return Latent(self.population, self.dimensions, testlets=self.testlets)
 
     @property
     def title(self) -> str:
@@ -94,7 +102,13 @@ class Model(Displayed, Part):
     def formula(self) -> str:
         """The response curve in plain text, for exports."""
         curve = self.response.formula
+        curve = self.testlets.formula(curve) if self.testlets else curve
         return self.dimensions.formula(curve) if self.dimensions else curve
+
+    @property
+    def curves(self) -> ResponseModel | AveragedCurves:
+        """What gives one item's curves over ability. Any passage is averaged out of them."""
+        return AveragedCurves(self.response) if self.testlets else self.response
 
     def _display(self) -> Display:
         from irt_core.models.description import model_display  # which is built on Model
@@ -132,6 +146,8 @@ class Model(Displayed, Part):
         self.response.check(responses)
         if self.dimensions:
             self.dimensions.check(responses)
+        if self.testlets:
+            self.testlets.check(responses, self.response.common_slope)
         if self.features:
             self.features.design(responses.items)
 
@@ -139,6 +155,8 @@ class Model(Displayed, Part):
     def _in_a_file(self, serialise: Any) -> dict[str, Any]:
         """A model file has dimensions as users write them, in a Multidimensional response."""
         parts = serialise(self)
+        if not self.testlets:
+            parts.pop("testlets", None)
         if several := parts.pop("dimensions", None):
             parts["response"] |= {"dimensions": several.pop("members"), **several}
             parts["response"]["kind"] = Multidimensional.kind

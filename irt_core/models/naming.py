@@ -15,7 +15,7 @@ LONGEST_NAME = 100
 # Stored models also have "(edited)", and the structure's first words alone.
 _STANDARD = re.compile(
     r"([\w-]+)( \(edited\)| \[\w+ [~=] .*)?"
-    r"( \+ (groups|multilevel|\w+ waves|dif|bank|items)\b.*)?"
+    r"( \+ (testlets|bifactor|groups|multilevel|\w+ waves|dif|bank|items)\b.*)?"
 )
 
 
@@ -85,6 +85,8 @@ def structure_words(model: Model) -> list[str]:
     elif isinstance(population, Waves):
         changed = _not_default(population, "covariance")
         words.append(_with(f"{population.covariance} waves", changed))
+    if testlets := model.testlets:
+        words.append(_with(testlets.words, _not_default(testlets, "members", "bifactor")))
     if dif := model.dif:
         words.append(_with(f"DIF by {dif.column}", _not_default(dif)))
     if bank := model.bank:

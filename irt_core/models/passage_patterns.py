@@ -78,7 +78,7 @@ def _parts(layout: Layout) -> list[tuple[Indices, Indices]]:
 
 
 def _joined(rows: list[Indices], size: int) -> tuple[Indices, Indices, Indices]:
-    """The pairs, numbered from `size`; each sub-pattern's two rows; and which one each person has."""
+    """The pairs, numbered from `size`; each sub-pattern's two rows; each person's sub-pattern."""
     pairs = [np.zeros((0, 2), np.intp)]
 
     def distinct(left: Indices, right: Indices) -> tuple[Indices, Indices]:
@@ -100,6 +100,9 @@ def _joined(rows: list[Indices], size: int) -> tuple[Indices, Indices, Indices]:
         return row
 
     left, right = halves(rows)
-    answered, subpattern = (left != _WEIGHT) | (right != _ONES), np.full(len(left), MISSING, np.intp)
+    answered, subpattern = (
+        (left != _WEIGHT) | (right != _ONES),
+        np.full(len(left), MISSING, np.intp),
+    )
     found, subpattern[answered] = distinct(left[answered], right[answered])
     return np.vstack(pairs), found, subpattern

@@ -19,7 +19,8 @@ from irt_core.models.latent import Multilevel, Waves
 from irt_core.models.latent.populations import COVARIANCES
 from irt_core.models.layout import Layout, on_item_scale
 from irt_core.models.model import Model
-from irt_core.models.patterns import pack
+from irt_core.models.passage_patterns import pack_passages
+from irt_core.models.patterns import Indices, pack
 from irt_core.models.priors import SCALE_PRIORS, Beta, LogNormal, Normal, Prior
 from irt_core.models.response import Dichotomous, Graded, PartialCredit
 from irt_core.models.response.base import Response
@@ -30,18 +31,9 @@ _EXTRA_FAMILIES = (Normal, LogNormal, Beta)
 
 def stan_data(layout: Layout) -> dict[str, Any]:
     """All that defines the posterior. The engine adds a grid and the sampler's coordinates."""
-    model, patterns, design = layout.model, layout.patterns, layout.design
+    patterns, design = layout.patterns, layout.design
     group = design.groups.index[patterns.first]
-    packed, order = pack(
-        patterns,
-        group,
-        len(design.groups.levels),
-        layout.versions[patterns.first],
-        layout.cells,
-        layout.responses.n_categories,
-        model.response.has_sufficient_statistic
-        or model.response.stan_code == PartialCredit.stan_code,
-    )
+    packed, order = pack_passages(layout) if layout.passages else _pack_items(layout)
     moved = order if design.blocks else order[:0]
     return (
         packed
@@ -49,6 +41,20 @@ def stan_data(layout: Layout) -> dict[str, Any]:
         | csr_data("design", design.matrix[patterns.first[moved]])
         | item_data(layout)
         | _population_data(layout)
+    )
+
+
+def _pack_items(layout: Layout) -> tuple[dict[str, Any], Indices]:
+    model, patterns, design = layout.model, layout.patterns, layout.design
+    return pack(
+        patterns,
+        design.groups.index[patterns.first],
+        len(design.groups.levels),
+        layout.versions[patterns.first],
+        layout.cells,
+        layout.responses.n_categories,
+        model.response.has_sufficient_statistic
+        or model.response.stan_code == PartialCredit.stan_code,
     )
 
 

@@ -36,7 +36,7 @@ def structure_priors(model: Model) -> dict[str, Prior]:
     if model.dif:
         spread_a, priors["dif.spread_b"] = model.dif.spreads()
         priors |= {} if model.response.common_slope else {"dif.spread_a": spread_a}
-    return priors
+    return priors | (model.testlets.priors if model.testlets else {})
 
 
 def columns_used(model: Model) -> list[str]:

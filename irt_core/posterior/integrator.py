@@ -45,9 +45,17 @@ class Block(ABC):
     def linear_predictor(self, abilities: Vector) -> Vector:
         """(draw, item, person)."""
 
-    def probabilities(self, abilities: Vector) -> Vector:
+    def predictors(self, rng: np.random.Generator) -> Vector:
+        """Linear predictors from each person's posterior, given which answers are independent."""
+        return self.linear_predictor(self.abilities(rng))
+
+    def new_predictors(self, rng: np.random.Generator) -> Vector:
+        """The same, from the population."""
+        return self.linear_predictor(self.new_abilities(rng))
+
+    def probabilities(self, predictors: Vector) -> Vector:
         """(draw, item, category, person)."""
-        return self.response.probabilities_at(self.items, self.linear_predictor(abilities))
+        return self.response.probabilities_at(self.items, predictors)
 
 
 @dataclass(frozen=True)

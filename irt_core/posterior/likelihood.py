@@ -51,7 +51,7 @@ class Likelihood:
             if saved >= n_items * (n_points - size):
                 break
             table = response.log_probabilities(steep, _knots(grid, size))
-            smooth = abs(table @ _spline(size, n_points) - exact).max(axis=(1, 2)) < _TOLERANCE
+            smooth = abs(table @ spline(size, n_points) - exact).max(axis=(1, 2)) < _TOLERANCE
             if (gain := int(smooth.sum()) * (n_points - size)) > saved:
                 best, saved = cls(response, items, grid, size, smooth), gain
         return best
@@ -82,7 +82,7 @@ class Likelihood:
                 tables = np.moveaxis(self.response.log_probabilities(items, points), 0, 2)
                 found = (chosen @ tables.reshape(len(own) * width, -1)).reshape(-1, len(points))
                 exact = len(points) == n_points
-                sums.append(found if exact else found @ _spline(self.n_knots, n_points))
+                sums.append(found if exact else found @ spline(self.n_knots, n_points))
             yield draws, sum(sums[1:], sums[0]).reshape(len(scores), -1, n_points)
 
 
@@ -91,7 +91,7 @@ def _knots(grid: Grid, size: int) -> Vector:
 
 
 @lru_cache(maxsize=32)
-def _spline(n_knots: int, n_points: int) -> Vector:
+def spline(n_knots: int, n_points: int) -> Vector:
     """(knot, point): from values at even knots to those of their quintic spline."""
     from scipy.interpolate import make_interp_spline
 

@@ -15,6 +15,7 @@ from irt_core.models.response.base import linear_predictor
 from irt_core.posterior.calibration import Calibration, levels_among
 from irt_core.posterior.integrator import BLOCK_CELLS, ESTIMATES, Block, Integrator, person_table
 from irt_core.posterior.likelihood import Likelihood
+from irt_core.posterior.passages import likelihood_of
 from irt_core.posterior.quadrature import describe, normalised, quantiles
 from irt_core.posterior.strata import Stratum, scoring_sample, strata
 
@@ -83,14 +84,14 @@ class GridIntegrator(Integrator):
         for group, version in np.unique(levels[took_part], axis=0):
             rows = np.flatnonzero((levels == (group, version)).all(axis=1) & took_part)
             stratum, grid = calibration.stratum(group, version)
-            likelihood = Likelihood.of(self.fit.model.response, stratum.items, grid)
+            likelihood = likelihood_of(self.fit.layout, stratum.items, grid)
             estimates[rows] = _by_pattern(_estimates, stratum, likelihood, answers.scores[rows])
         return person_table(answers, estimates)
 
     def _likelihood(self, stratum: Stratum) -> Likelihood:
         response = self.fit.model.response
         grid = stratum.fine_grid(response, self.fit.responses.answered)
-        return Likelihood.of(response, stratum.items, grid)
+        return likelihood_of(self.fit.layout, stratum.items, grid)
 
 
 def _by_pattern(

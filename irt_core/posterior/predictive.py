@@ -6,9 +6,12 @@ from irt_core.posterior.fit import Fit
 from irt_core.posterior.integrator import Block, Integrator
 from irt_core.posterior.on_grid import GridIntegrator
 from irt_core.posterior.on_nodes import NodeIntegrator
+from irt_core.posterior.on_passages import PassageIntegrator
 
 
 def integrator(fit: Fit) -> Integrator:
+    if fit.model.testlets:
+        return PassageIntegrator(fit)
     return NodeIntegrator(fit) if fit.model.latent.multidimensional else GridIntegrator(fit)
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from irt_core.models.catalogue import of_items
 from irt_core.models.latent.density import Abilities
+from irt_core.models.latent.testlets import SPECIFIC
 from irt_core.models.layout import Layout
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
@@ -77,7 +78,8 @@ def items_in_group(layout: Layout, items: Draws, effects: Draws, version: int) -
     """The items as one DIF group met them; one that it never saw has no shift."""
     response, cells = layout.model.response, layout.cells[version]
     log_a, b = (effects[name][..., cells] * (cells >= 0) for name in ("dif_log_a", "dif_b"))
-    return response.parameters(items["a"] * np.exp(log_a), items["b"] + b, response.extras(items))
+    own = response.parameters(items["a"] * np.exp(log_a), items["b"] + b, response.extras(items))
+    return own | {x: items[x] * np.exp(log_a) for x in (SPECIFIC.name,) if x in items}
 
 
 def scoring_sample(fit: Fit) -> tuple[Draws, Draws, int]:
@@ -94,6 +96,7 @@ def scoring_sample(fit: Fit) -> tuple[Draws, Draws, int]:
         # Intercepts, since a flat item's difficulty has no mean.
         values = {"a": items["a"], "d": -items["a"] * response.location(items)}
         values["extras"] = response.unconstrain(response.extras(items))
+        values |= {x: items[x] for x in (SPECIFIC.name,) if x in items}
         values |= thinned(effects, n_draws) if effects else {}
         return values | {x: np.log(values[x]) for x in ("residual_sd",) if x in values}
 
@@ -105,7 +108,8 @@ def scoring_sample(fit: Fit) -> tuple[Draws, Draws, int]:
     a, d, extras = (moved.pop(name) for name in ("a", "d", "extras"))
     a = np.where(a == 0, 1e-9, a)
     moved |= {x: np.exp(moved[x]) for x in ("residual_sd",) if x in moved}
-    return response.parameters(a, -d / a, response.constrain(extras)), moved, size
+    on_passages = {x: moved.pop(x) for x in (SPECIFIC.name,) if x in moved}
+    return response.parameters(a, -d / a, response.constrain(extras)) | on_passages, moved, size
 
 
 def _gap_in_means(many: Vector, few: Vector) -> Vector:

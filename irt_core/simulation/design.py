@@ -13,11 +13,12 @@ from irt_core.errors import InputError
 from irt_core.models.latent.density import STANDARD
 from irt_core.models.latent.dimensions import overall
 from irt_core.models.latent.loadings import MAX_DIMENSIONS, MIN_ITEMS
+from irt_core.models.latent.testlets import Testlets
 from irt_core.models.model import Model
 from irt_core.models.presets import KINDS
 from irt_core.models.response import ResponseModel
 from irt_core.models.response.base import Items, draw_scores
-from irt_core.simulation import dimensions
+from irt_core.simulation import dimensions, testlets
 from irt_core.simulation.bad_items import MOST_BAD, with_bad_items
 
 Generator = Literal["paper", "model"]
@@ -51,6 +52,11 @@ class Simulation:
     correlation: float = 0.5
     cross_loading: float = 0.0
     bad_items: float = 0.0  # the share that is dead or reversed
+    # Passages. An item's slope on its own is a times testlet_sd, plus a normal departure.
+    n_testlets: int = 0
+    testlet_sd: float = 0.8
+    departure: float = 0.0  # its SD; above 0, the model is a bifactor one
+    lone_items: int = 0  # in no passage
 
     def __post_init__(self) -> None:
         for holds, rule in (
@@ -76,11 +82,18 @@ class Simulation:
             ),
             (0 <= self.cross_loading <= 0.5, "At most half of the items can be cross-loading."),
             (0 <= self.bad_items <= MOST_BAD, "The share of bad items must be between 0 and 0.5."),
+            (self.n_testlets >= 0, "The number of testlets must be 0 or more."),
+            (0 <= self.testlet_sd <= 3, "testlet_sd must be between 0 and 3."),
+            (0 <= self.departure <= 3, "departure must be between 0 and 3."),
             (self.seed >= 0, "The seed must be 0 or more."),
         ):
             if not holds:
                 raise InputError(rule)
         check_size(self.n_persons, self.n_items)
+        if self.n_testlets:
+            if self.bad_items or self.kind.latent.multidimensional:
+                raise InputError("Testlets are simulated with one dimension and no bad items.")
+            Testlets().passages(self.item_names())
         if self.kind.latent.multidimensional:
             if self.bad_items:
                 raise InputError("Bad items are simulated with one dimension only.")
@@ -95,6 +108,8 @@ class Simulation:
     def item_names(self) -> tuple[str, ...]:
         if self.kind.latent.multidimensional:
             return dimensions.item_names(self.n_items, self.n_dimensions, self.cross_loading)
+        if self.n_testlets:
+            return testlets.item_names(self.n_items, self.n_testlets, self.lone_items)
         return tuple(f"item{k + 1}" for k in range(self.n_items))
 
     def categories(self) -> tuple[tuple[str, ...], ...]:
@@ -117,15 +132,23 @@ class Simulation:
             truth = Truth(items, overall(each, matrix), asdict(self), by_name, pairs)
         else:
             abilities = STANDARD.sample(rng, self.n_persons)
-            scores = respond(response, items, abilities, rng)
+            sds: dict[str, float] = {}
+            if self.n_testlets:
+                names, spreads = self.item_names(), (self.testlet_sd, self.departure)
+                items, scores, sds = testlets.respond(
+                    response, items, names, abilities, *spreads, rng
+                )
+            else:
+                scores = respond(response, items, abilities, rng)
             if self.bad_items:
                 # From a stream of its own, so that all else is as it is without bad items.
                 items, scores = with_bad_items(
                     response, items, abilities, scores, self.bad_items, rng.spawn(1)[0]
                 )
-            truth = Truth(items, abilities, asdict(self))
+            truth = Truth(items, abilities, asdict(self), population=sds)
         scores[rng.random(scores.shape, dtype=np.float32) < self.missing] = MISSING
         kind = f"{self.response}, " if self.response != Simulation.response else ""
+        kind += f"{self.n_testlets} testlets, " if self.n_testlets else ""
         bad = f", {self.bad_items:.0%} bad items" if self.bad_items else ""
         return Responses(
             scores,
@@ -177,6 +200,10 @@ def simulate(
     correlation: float = Simulation.correlation,
     cross_loading: float = Simulation.cross_loading,
     bad_items: float = Simulation.bad_items,
+    n_testlets: int = Simulation.n_testlets,
+    testlet_sd: float = Simulation.testlet_sd,
+    departure: float = Simulation.departure,
+    lone_items: int = Simulation.lone_items,
 ) -> Responses:
     """Simulated responses, with their true parameters in `truth`.
 
@@ -190,6 +217,11 @@ def simulate(
         correlation: Between every two dimensions of a multidimensional model.
         cross_loading: The share of its items that are on two dimensions.
         bad_items: The share of items that are dead (slope 0) or reversed.
+        n_testlets: Passages of equal length, whose items are named `P1_1`, `P1_2` and so on.
+        testlet_sd: The SD of each passage.
+        departure: The SD of an item's slope on its passage around a times that, as in a bifactor
+            model.
+        lone_items: How many items are in no passage.
     """
     return Simulation(**locals()).run()
 

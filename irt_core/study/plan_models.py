@@ -10,6 +10,7 @@ import pydantic
 from irt_core.engines.engine import ENGINES, engine_for, find_engine, nearest_for_gibbs
 from irt_core.errors import InputError
 from irt_core.models.item_prior.kinds import NoItemPrior
+from irt_core.models.latent.testlets import Testlets
 from irt_core.models.model import Model
 from irt_core.models.model_file import find_model, first_problem
 from irt_core.models.presets import KINDS, NAMED, PRESETS
@@ -30,6 +31,13 @@ _OTHER_ENGINES = [
 ]
 _NAMED = {name: (model, "stan") for name, model in NAMED.items()}
 _NAMED |= {model.name: (model, engine) for model, engine in _OTHER_ENGINES}
+# Such as pooled-testlets, with the passages that the simulated items are named after.
+_NAMED |= {
+    f"{name}-{x.words}": (replace(model, name=f"{name}-{x.words}", testlets=x), "stan")
+    for name, model in NAMED.items()
+    for x in (Testlets(), Testlets(bifactor=True))
+    if not model.dimensions
+}
 
 
 def is_named(name: str) -> bool:

@@ -76,13 +76,13 @@ def predictive_counts(
 
 def _new_scores(block: Block, present: Mask, rng: np.random.Generator) -> Scores:
     """(draw, item, person), and 0 where unanswered. Of sparse data, only the answers are drawn."""
-    abilities = block.new_abilities(rng)
+    predictors = block.new_predictors(rng)
     if present.mean() > _SPARSE_SHARE:
-        chances = block.probabilities(abilities)
+        chances = block.probabilities(predictors)
         return draw_scores(chances, rng.random(chances[:, :, 0].shape)) * present
     item, person = np.nonzero(present)
     # Each answer stands for an item of its own, which has one person.
-    logits = block.linear_predictor(abilities)[:, item, person, None]
+    logits = predictors[:, item, person, None]
     own = block.response.at_logits(block.response.extras(block.items)[:, item])
     drawn = draw_scores(block.response.probabilities(own, logits), rng.random(logits.shape))
     scores = np.zeros((len(logits), *present.shape), np.int8)
@@ -110,15 +110,15 @@ class Residuals:
 
     @classmethod
     def of(cls, block: Block, answered: Mask, rng: np.random.Generator) -> "Residuals":
-        abilities, present = block.abilities(rng), answered[block.rows].T
-        chances = block.probabilities(abilities)
+        predictors, present = block.predictors(rng), answered[block.rows].T
+        chances = block.probabilities(predictors)
         values = np.arange(chances.shape[2], dtype=float)
         expected = (values @ chances)[:, None]
         uniform = rng.random((len(chances), 2, *present.shape))
         made = draw_scores(chances, uniform[:, 1])
         scores = np.stack(np.broadcast_arrays(block.scores.T, made), axis=1)
         variance = ((values**2 @ chances)[:, None] - expected**2).clip(1e-10)
-        predictor = block.linear_predictor(abilities)[:, None]
+        predictor = predictors[:, None]
         raw = (scores - expected) * present
         return cls(block.rows, present, scores, chances, predictor, variance, raw, uniform)
 

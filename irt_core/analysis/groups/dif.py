@@ -137,7 +137,7 @@ def _total(layout: Layout, items: Draws, used: Sequence[int] | np.ndarray, at: V
     total = np.zeros((len(items["a"]), len(at)))
     for item in used:
         one = {name: values[:, [item]] for name, values in items.items()}
-        total += layout.model.response.expected_score(one, at)[:, 0]
+        total += layout.model.curves.expected_score(one, at)[:, 0]
     return total
 
 

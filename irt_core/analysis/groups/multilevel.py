@@ -15,7 +15,8 @@ from irt_core.models.priors import Vector
 from irt_core.posterior.fit import Fit, thinned
 from irt_core.posterior.grid import chunks
 from irt_core.posterior.intervals import median_and_hdi
-from irt_core.posterior.quadrature import answer_matrix, normalised
+from irt_core.posterior.passages import likelihood_of
+from irt_core.posterior.quadrature import normalised
 from irt_core.posterior.strata import strata
 
 _DRAWS = 1000
@@ -96,15 +97,15 @@ def _likeliest_shifts(fit: Fit, layout: Layout, index: np.ndarray) -> Vector:
     totals = np.zeros((index.max() + 1, len(_SHIFTS)))
     for stratum in strata(layout, items, effects, 1):
         grid, sd = stratum.fine_grid(fit.model.response, fit.responses.answered), stratum.sd[0]
-        tables = fit.model.response.log_probabilities(stratum.items, grid.points)[0]
+        likelihood = likelihood_of(layout, stratum.items, grid)
         centre = grid.points.mean()
         # Moving a normal prior by s of its SDs multiplies its density by exp(s·z − s²/2).
         tilts = np.exp(np.outer(grid.points - centre, _SHIFTS / sd) - _SHIFTS**2 / 2)
         for part in chunks(len(stratum.rows), len(_SHIFTS)):
             rows = stratum.rows[part]
-            chosen = answer_matrix(fit.responses.scores[rows], tables.shape[1])
+            _, of_answers = next(likelihood.by_draws(fit.responses.scores[rows]))
             prior = stratum.prior(rows)[0]
-            joint = chosen @ tables.reshape(-1, len(grid.points)) + grid.log_mass(prior)
+            joint = of_answers[:, 0] + grid.log_mass(prior)
             gains = np.log(normalised(joint) @ tilts) - np.outer(prior.mean - centre, _SHIFTS / sd)
             np.add.at(totals, index[rows], gains)
     best = totals.argmax(axis=1)

@@ -11,6 +11,7 @@ from irt_core.errors import InputError
 from irt_core.models.latent.parameters import SD, TOTAL_SD, by_group
 from irt_core.models.priors import Vector
 from irt_core.posterior.fit import HDI_PROBABILITY, Fit
+from irt_core.posterior.passage_information import general_information
 
 ABILITIES = np.linspace(-4, 4, 65)
 _DRAWS = 400
@@ -36,13 +37,13 @@ def abilities_of(fit: Fit) -> Vector:
 
 def item_curves(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
     """item, ability, median, low, high: the expected score, or the chance of a right answer."""
-    return _per_item(fit, items, fit.model.response.expected_score)
+    return _per_item(fit, items, fit.model.curves.expected_score)
 
 
 def category_curves(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
     """item, score, category, ability, median, low, high: the chance of each category."""
     abilities = abilities_of(fit)
-    chances = fit.model.response.probabilities(_draws_of(fit, items), abilities)
+    chances = fit.model.curves.probabilities(_draws_of(fit, items), abilities)
     rows = by_category(fit.responses, items, abilities, band(chances))
     return rows.reset_index(drop=True)
 
@@ -64,16 +65,19 @@ def by_category(
 
 def item_information(fit: Fit, items: Sequence[str]) -> pd.DataFrame:
     """item, ability, median, low, high."""
-    return _per_item(fit, items, fit.model.response.information)
+    return _per_item(fit, items, fit.model.curves.information)
 
 
 def expected_score(fit: Fit) -> pd.DataFrame:
     """The test characteristic curve: ability, median, low, high."""
-    return _summed(fit, fit.model.response.expected_score)
+    return _summed(fit, fit.model.curves.expected_score)
 
 
 def total_information(fit: Fit) -> pd.DataFrame:
     """The information of the whole test: ability, median, low, high."""
+    if fit.model.testlets:  # a passage tells less than its items would apart
+        abilities = abilities_of(fit)[::2]
+        return pd.DataFrame({"ability": abilities} | band(general_information(fit, abilities)))
     return _summed(fit, fit.model.response.information)
 
 
@@ -86,7 +90,7 @@ def standard_error(total: pd.DataFrame) -> pd.DataFrame:
 def most_informative(fit: Fit, at_most: int) -> pd.DataFrame:
     """item, ability, information at the median estimates, for the items with the highest peaks."""
     abilities = abilities_of(fit)
-    curves = fit.model.response.information(median_items(fit), abilities)
+    curves = fit.model.curves.information(median_items(fit), abilities)
     best = np.argsort(-curves.max(axis=1), kind="stable")[:at_most]
     names = [fit.responses.items[k] for k in best]
     return _long(names, abilities, {"information": curves[best]})
@@ -113,10 +117,13 @@ def _summed(fit: Fit, curve: Curve) -> pd.DataFrame:
     """Items that nobody answered are no part of the test as it was taken."""
     used = np.flatnonzero(fit.responses.answered.any(axis=0))
     affordable = _BUDGET // (len(used) * fit.responses.n_categories.max())
-    if fit.model.response.has_sufficient_statistic or affordable >= _DRAWS:
+    if not fit.model.testlets and (
+        fit.model.response.has_sufficient_statistic or affordable >= _DRAWS
+    ):
         draws, abilities = fit.item_draws(_DRAWS), abilities_of(fit)
     else:  # a sum over many items is smooth
-        draws, abilities = fit.item_draws(max(affordable, _FEWEST_DRAWS)), abilities_of(fit)[::2]
+        n_draws = _FEWEST_DRAWS if fit.model.testlets else max(affordable, _FEWEST_DRAWS)
+        draws, abilities = fit.item_draws(n_draws), abilities_of(fit)[::2]
     chunks = np.split(used, range(_ITEMS_AT_ONCE, len(used), _ITEMS_AT_ONCE))
     parts = ({name: values[:, chunk] for name, values in draws.items()} for chunk in chunks)
     total = np.sum([curve(part, abilities).sum(axis=1) for part in parts], axis=0)

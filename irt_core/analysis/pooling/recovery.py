@@ -53,8 +53,8 @@ def other_model(fit: Fit) -> str | None:
     estimated = set(fit.population["parameter"][fit.population["sd"] > 0])
     if truth and not estimated.issuperset(name for name, x in truth.population.items() if x):
         return (
-            "The data were simulated with other groups, clusters or another reference than this "
-            "fit has, so its scale can differ from the truth's."
+            "The data were simulated with other groups, clusters, passages or another reference "
+            "than this fit has, so its scale can differ from the truth's."
         )
     true = KINDS.get(str(truth.settings.get("response"))) if truth else None
     if true is None or true.title == fit.model.title:

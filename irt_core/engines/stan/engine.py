@@ -11,6 +11,7 @@ from irt_core.engines.stan.chains import Chains, to_json
 from irt_core.engines.stan.length import first_draws, more_draws
 from irt_core.engines.stan.on_grid import GridPosterior
 from irt_core.engines.stan.on_nodes import NodePosterior
+from irt_core.engines.stan.on_passages import PassagePosterior
 from irt_core.engines.stan.posterior import Posterior
 from irt_core.engines.stan.run import Run
 from irt_core.posterior.fit import Estimate
@@ -46,7 +47,8 @@ def estimate(request: Request) -> Estimate:
         data = to_json(posterior.stan_data())
         return chains.pilot(data, "Placing the persons", _SETTLING_DRAWS, _EFFORTS[0].acceptance)
 
-    start = NodePosterior.of(layout, rng) if layout.model.dimensions else GridPosterior.of(layout)
+    on_grid = PassagePosterior if layout.passages else GridPosterior
+    start = NodePosterior.of(layout, rng) if layout.model.dimensions else on_grid.of(layout)
     sampled, posterior = _persist(start.settled(short_run), chains, sampling)
     if sampling.persist and (again := posterior.finer(sampled.diagnostics)):
         finer, remedy = again

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from irt_core.engines.stan.approximation import approximate
+from irt_core.engines.stan.approximation import Approximation, approximate
+from irt_core.engines.stan.coordinates import Coordinates
 from irt_core.engines.stan.item_coordinates import item_coordinates
 from irt_core.engines.stan.person_coordinates import (
     dif_coordinates,
@@ -36,6 +37,7 @@ class GridPosterior(Posterior):
             + person_coordinates(start.persons, layout)
             + trend_coordinate(start, layout)
             + dif_coordinates(start, layout)
+            + cls._own_coordinates(start, layout)
         )
         extent = start.persons.prior
         if layout.design.persons:
@@ -48,6 +50,11 @@ class GridPosterior(Posterior):
             needed_spacing(model.response, start.items, responses.answered, extent),
             extent,
         )
+
+    @classmethod
+    def _own_coordinates(cls, start: Approximation, layout: Layout) -> Coordinates:
+        """Those that a program has beyond stan/on_grid/prior.stan."""
+        return Coordinates.of([])
 
     def _points(self, grid_density: float) -> dict[str, Any]:
         points = Grid.spaced(self.spacing, density=grid_density, extent=self.extent).points

@@ -9,6 +9,7 @@ from irt_core.models.latent.dimensions import Dimensions
 from irt_core.models.latent.loadings import Dimension, Loadings
 from irt_core.models.latent.parameters import correlation_matrices
 from irt_core.models.latent.populations import Population
+from irt_core.models.latent.testlets import Testlets
 from irt_core.models.parameters import Draws, Parameter
 from irt_core.models.priors import Vector
 
@@ -19,6 +20,7 @@ class Latent:
 
     population: Population
     structure: Dimensions | None  # None for one dimension
+    testlets: Testlets | None = None
 
     @property
     def multidimensional(self) -> bool:
@@ -54,13 +56,16 @@ class Latent:
 
     def declare(self, design: Design, items: tuple[str, ...]) -> list[Parameter]:
         of_dimensions = self.structure.declare(items) if self.structure else []
-        return of_dimensions + self.population.declare(design)
+        of_testlets = self.testlets.declare(items) if self.testlets else []
+        return of_dimensions + of_testlets + self.population.declare(design)
 
     def log_priors(
         self, design: Design, items: tuple[str, ...], draws: Draws, effects: Draws
     ) -> dict[str, Vector]:
         """Each of its priors in plain words, with its log density at (draw, ...) values."""
         terms = self.population.log_priors(design, draws, effects)
+        if self.testlets:
+            terms |= self.testlets.log_priors(items, draws)
         if self.structure:
             matrices = correlation_matrices(draws, self.loadings(items).correlations)
             prior = self.structure.correlation

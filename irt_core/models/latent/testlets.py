@@ -68,7 +68,9 @@ class Passages:
         """
 
         def of_pairs(slopes: Vector) -> Vector:
-            return (np.square(abs(slopes).sum(axis=-1)) - np.square(slopes).sum(axis=-1)).clip(1e-12)
+            return (np.square(abs(slopes).sum(axis=-1)) - np.square(slopes).sum(axis=-1)).clip(
+                1e-12
+            )
 
         a, specific = items["a"], items[SPECIFIC.name]
         return {
