@@ -70,6 +70,11 @@ _OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "as_written": ("A covariate in which a value such as -99 is a real number.", _COLUMNS),
     "require": ("Leave out the persons who lack this covariate.", _COLUMNS),
+    "weights": (
+        "The column of survey weights.  [default: one that is named as such]",
+        {"metavar": "COLUMN"},
+    ),
+    "no_weights": ("Apply no survey weights.", {"is_flag": True, "default": None}),
 }
 
 
@@ -80,6 +85,8 @@ def reading_options(command: _Command, names: Collection[str] = tuple(_OPTIONS))
     def gathered(*args: Any, **kwargs: Any) -> Any:
         given = {name: kwargs.pop(name) for name in (x.split("/")[0] for x in names)}
         reading = {name: value for name, value in given.items() if value not in (None, ())}
+        if reading.pop("no_weights", False) and reading.setdefault("weights", False) is not False:
+            raise click.UsageError("Give --weights or --no-weights, not both.")
         return command(*args, reading=reading, **kwargs)
 
     return with_options(gathered, {name: _OPTIONS[name] for name in names})
@@ -96,4 +103,5 @@ def layout_options(command: _Command) -> _Command:
     """Without those that set the coding, for a file that takes it from a fit."""
     from irt_core.data.reading.reading import CODING_OPTIONS  # which loads pandas
 
-    return reading_options(command, [name for name in _OPTIONS if name not in CODING_OPTIONS])
+    names = [name for name in _OPTIONS if name.removeprefix("no_") not in CODING_OPTIONS]
+    return reading_options(command, names)

@@ -52,6 +52,11 @@ from irt_core.store.simulation_folder import save_simulation
     "--bad-items", default=Simulation.bad_items, help="Share of items that are dead or reversed."
 )
 @click.option(
+    "--oversampling",
+    default=Simulation.oversampling,
+    help="How much likelier the ablest are to be sampled than the least able. Adds survey weights.",
+)
+@click.option(
     "--generator",
     default=Simulation.generator,
     type=click.Choice(get_args(Generator), case_sensitive=False),

@@ -123,6 +123,13 @@ class Responses(Displayed):
         return np.ones(self.n_persons) if self.weights is None else self.weights
 
     @cached_property
+    def effective_weights(self) -> NDArray[np.float64]:
+        """Those who answered sum to their effective size, so a sum is as precise as a count."""
+        if self.weights is None:
+            return self.person_weights
+        return as_counts(self.weights * self.answered.any(axis=1))
+
+    @cached_property
     def n_categories(self) -> NDArray[np.intp]:
         return np.array([len(labels) for labels in self.categories] or [2] * self.n_items, np.intp)
 
@@ -178,6 +185,11 @@ class Responses(Displayed):
 def effective_size(weights: NDArray[np.float64]) -> float:
     """Kish's: the equally weighted persons whose mean would be as precise."""
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def as_counts(weights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Scaled to sum to their effective size."""
+    return weights * (weights.sum() / (weights @ weights)) if weights.any() else weights
 
 
 def _relative(weights: NDArray[np.float64], n_persons: int) -> NDArray[np.float64] | None:

@@ -83,6 +83,8 @@ def stack_waves(source: Source, **options: Any) -> Responses:
         categories=tuple(responses.labels[name] for name in fullest if responses.categories),
         coding={item: responses.coding[name] for item, name in pairs if name in responses.coding},
         as_written=responses.as_written,
+        weights=responses.person_weights[rows],
+        weight_column=responses.weight_column,
     )
     names = {
         x: {waves.index(w): responses.items[at] for w, at in columns[x].items()} for x in columns

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 from threadpoolctl import ThreadpoolController
@@ -34,6 +35,7 @@ def fit(
     responses: Source,
     model: Model | str | Path = "pooled",
     *,
+    weights: str | Literal[False] | None = None,
     seed: int = 1,
     sampling: Sampling | None = None,
     engine: str | None = None,
@@ -48,6 +50,8 @@ def fit(
             `read_responses` made of one. Columns that the model names are taken as covariates.
         model: A `Model`, a name such as "2pl" or "graded", or a model file. "pooled" and
             "unpooled" take the response model that the items call for.
+        weights: The column of survey weights, or False for none. By default, a column that is
+            named as one is applied.
         seed: The same seed gives the same draws.
         sampling: How many chains and draws, and what counts as converged. By default, four
             chains run until they have converged and every bulk ESS is at least 1,000.
@@ -58,7 +62,7 @@ def fit(
     """
     adapts = isinstance(model, str) and model.strip().lower() in _FOR_ANY_ITEMS
     model = find_model(model)
-    responses = read_for(model, responses)
+    responses = read_for(model, responses, weights=weights)
     model = adapted(model, responses) if adapts else model
     engine = engine_for(model) if engine is None else engine
     check_engine(engine, model, responses)

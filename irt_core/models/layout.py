@@ -94,10 +94,13 @@ class Layout:
 
     @cached_property
     def patterns(self) -> Patterns:
+        return self.patterns_with(self.weights)
+
+    def patterns_with(self, weights: Vector | None) -> Patterns:
         columns: list[np.ndarray] = [self.design.groups.index, self.versions]
         columns += [part for index, values, _ in self.design.blocks for part in (index, values)]
         kind = distinct_rows(np.column_stack(columns))[1]
-        return collapse(self.responses.scores, kind, self.weights)
+        return collapse(self.responses.scores, kind, weights)
 
     @cached_property
     def weights(self) -> Vector | None:

@@ -30,6 +30,17 @@ def likelihood_weights(responses: Responses, groups: Indices) -> Vector | None:
     return (weights * scale[groups]).astype(np.float32).astype(float)
 
 
+def weights_text(design: Design) -> str:
+    """For a methods section."""
+    within = " within each group" if len(design.groups.levels) > 1 else ""
+    return (
+        "Each person's log likelihood was multiplied by their survey weight, scaled to sum to "
+        f"Kish's effective sample size{within}. The estimates' covariance was then adjusted to the "
+        "sandwich estimate, which allows for unequal weights but not for strata or sampled "
+        "clusters. Figures that describe the population are weighted."
+    )
+
+
 def check_weights(responses: Responses, design: Design, dif: DIFDesign | None) -> None:
     """Refuses what one weight for each row cannot describe."""
     if responses.weights is None:

@@ -58,12 +58,13 @@ class Calibration:
         """(3, group, draw): persons, and their prior's summed first and second moments."""
         fit, groups = self.fit, self.fit.layout.design.groups
         sums = np.zeros((3, len(groups.levels), self._sample[2]))
+        weights = fit.responses.person_weights
         for stratum in strata(fit.layout, *self._sample):
             for part in chunks(len(stratum.rows), len(stratum.sd)):
                 rows = stratum.rows[part]
                 mean = np.broadcast_to(stratum.prior(rows).mean, (len(stratum.sd), len(rows)))
                 moments = np.ones_like(mean), mean, mean**2 + stratum.sd[:, None] ** 2
-                sums[:, groups.index[stratum.rows[0]]] += np.sum(moments, axis=2)
+                sums[:, groups.index[stratum.rows[0]]] += np.array(moments) @ weights[rows]
         return sums
 
 

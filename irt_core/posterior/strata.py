@@ -126,7 +126,7 @@ def _draws_needed(layout: Layout) -> int:
     # Pooling bounds a small cluster's uncertainty, so a floor on the draws is enough for it.
     sizes = [np.median(np.bincount(term.clusters.index)) for term in design.terms]
     smallest = min([np.bincount(design.groups.index).min(), *sizes])
-    persons = max(min(answered.any(axis=1).sum(), 10 * smallest), 1)
+    persons = max(min(layout.total(answered.any(axis=1)), 10 * smallest), 1)
     takers = max(np.median(answered.sum(axis=0)), 1)
     needed = _DRAWS_TIMES_PERSONS / persons + (_MANY_TAKERS / takers) ** 2
     return int(np.clip(needed, 60 if sizes else 10, _MOST_DRAWS))

@@ -7,6 +7,7 @@ from irt_core.engines.engine import describe
 from irt_core.models.description import model_text
 from irt_core.models.formulas import EASINESS_TREND
 from irt_core.models.latent.populations import MAX_WAVES
+from irt_core.models.weights import weights_text
 from irt_core.posterior.fit import HDI_PROBABILITY, Fit
 from irt_core.posterior.sampling import DEFAULT, Sampling
 
@@ -26,6 +27,8 @@ def fit_methods(fit: Fit) -> list[str]:
             f"{HDI_PROBABILITY:.0%} highest-density intervals (HDIs), and a normal prior's second "
             "number is its SD."
         )
+    if responses.weighted:
+        estimation += f" {weights_text(fit.layout.design)}"
     model, design = model_text(fit.model), fit.layout.design
     if len(design.groups.levels) > 1 and design.reference is not None:
         reference = design.groups.levels[design.reference]

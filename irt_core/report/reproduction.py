@@ -27,6 +27,7 @@ def reproduction_zip(fit: Fit) -> bytes:
         "coding": {item: asdict(coding) for item, coding in responses.coding.items()},
         "covariates": covariates.astype(object).where(covariates.notna(), None).to_dict("list"),
         "as_written": responses.as_written,
+        "weights": None if responses.weights is None else responses.weights.tolist(),
         "scores": responses.scores.tolist(),
     }
     first_release = fit.versions.get("irt-workbench") == "0.1.0"

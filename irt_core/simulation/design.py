@@ -18,7 +18,7 @@ from irt_core.models.model import Model
 from irt_core.models.presets import KINDS
 from irt_core.models.response import ResponseModel
 from irt_core.models.response.base import Items, draw_scores
-from irt_core.simulation import dimensions, testlets
+from irt_core.simulation import dimensions, survey, testlets
 from irt_core.simulation.bad_items import MOST_BAD, with_bad_items
 
 Generator = Literal["paper", "model"]
@@ -57,6 +57,7 @@ class Simulation:
     testlet_sd: float = 0.8
     departure: float = 0.0  # its SD; above 0, the model is a bifactor one
     lone_items: int = 0  # in no passage
+    oversampling: float = 1.0  # how much likelier the ablest are to be sampled than the least able
 
     def __post_init__(self) -> None:
         for holds, rule in (
@@ -85,6 +86,11 @@ class Simulation:
             (self.n_testlets >= 0, "The number of testlets must be 0 or more."),
             (0 <= self.testlet_sd <= 3, "testlet_sd must be between 0 and 3."),
             (0 <= self.departure <= 3, "departure must be between 0 and 3."),
+            (
+                1 / survey.MOST_OVERSAMPLING <= self.oversampling <= survey.MOST_OVERSAMPLING,
+                f"Oversampling must be between {1 / survey.MOST_OVERSAMPLING} and "
+                f"{survey.MOST_OVERSAMPLING}.",
+            ),
             (self.seed >= 0, "The seed must be 0 or more."),
         ):
             if not holds:
@@ -117,6 +123,8 @@ class Simulation:
         return (labels,) * self.n_items if self.kind.response.rated else ()
 
     def run(self) -> Responses:
+        if self.oversampling != 1:
+            return survey.informative_sample(self)
         rng = np.random.default_rng(self.seed)
         response = self.kind.response
         items = self.items(rng)
@@ -204,6 +212,7 @@ def simulate(
     testlet_sd: float = Simulation.testlet_sd,
     departure: float = Simulation.departure,
     lone_items: int = Simulation.lone_items,
+    oversampling: float = Simulation.oversampling,
 ) -> Responses:
     """Simulated responses, with their true parameters in `truth`.
 
@@ -222,6 +231,8 @@ def simulate(
         departure: The SD of an item's slope on its passage around a times that, as in a bifactor
             model.
         lone_items: How many items are in no passage.
+        oversampling: How many times likelier the ablest persons are to be sampled than the least
+            able. Unless it is 1, the responses have survey weights that undo this.
     """
     return Simulation(**locals()).run()
 

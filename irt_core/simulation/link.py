@@ -32,7 +32,7 @@ _SIMULATORS = {
     "schools": SchoolSimulation,
     "waves": WaveSimulation,
 }
-_LATER_SETTINGS = {"bad_items"}  # which older data sets lack
+_LATER_SETTINGS = {"bad_items", "oversampling"}  # which older data sets lack
 _LONGEST_VALUE = 10_000
 
 

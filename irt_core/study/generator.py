@@ -28,6 +28,7 @@ def with_truth(
     population: Mapping[str, float] | None = None,
     abilities: ArrayLike | None = None,
     covariates: pd.DataFrame | Mapping[str, ArrayLike] | None = None,
+    weights: ArrayLike | None = None,
 ) -> Responses:
     """Responses with the values that they were made from, as a study's own generator returns them.
 
@@ -38,6 +39,7 @@ def with_truth(
         population: True values of the persons' population, by their names in `fit.population`.
         abilities: The persons' true abilities.
         covariates: Columns that a model's groups or formula name, with a row for each person.
+        weights: Each person's survey weight.
     """
     responses = responses if isinstance(responses, Responses) else _scored(responses)
     size = responses.n_persons
@@ -45,6 +47,8 @@ def with_truth(
         columns = pd.DataFrame(covariates).reset_index(drop=True).astype("str")
         _check_length("The covariates", (len(columns),), size, "persons")
         responses = replace(responses, covariates=columns)
+    if weights is not None:
+        responses = replace(responses, weights=np.asarray(weights, float))
     true = {name: np.asarray(values, float) for name, values in items.items()}
     for name, values in true.items():
         _check_length(f"The true values of {name}", values.shape, responses.n_items, "items")

@@ -35,12 +35,12 @@ _SCALED = {"scaled": "score", "scaled_low": "hdi_low", "scaled_high": "hdi_high"
 @view("persons", "Persons", section="The test", applies=lambda fit: len(fit.persons))
 def persons(shown: Shown) -> Blocks:
     scored, reliability = shown.first(scores.scored), shown.first(scores.reliability)
-    error = scored["sd"].median()
+    error = scores.typical_error(shown.fit)
     if shown.in_report:
         finding = (
             f"The {counted(len(scored), 'score')} have a reliability of {reliability:.2f}, where 1 "
             f"is perfect. A typical score is uncertain by {error:.2f}, and the scores' own SD is "
-            f"{scored['mean'].std():.2f}."
+            f"{scores.score_moments(shown.fit)[1] ** 0.5:.2f}."
         )
         yield Verdict([finding])
         return

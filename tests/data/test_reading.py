@@ -125,10 +125,6 @@ def test_an_unfamiliar_binary_column_is_asked_about(read, refusal, rows, name):
     assert read(rows, item="item?", covariate="*", id="id").n_items == 5
 
 
-def test_a_weight_is_not_ignored_in_silence(read, rows):
-    assert "not applied" in " ".join(read(beside(rows, "W_FSTUWT", ["0.8", "1.3"])).notes)
-
-
 @pytest.mark.parametrize("value", ["2", "l", "-1", "0.5"])
 def test_an_odd_value_is_named_and_its_item_is_not_dropped(refusal, rows, value):
     rows[6][5] = value

@@ -14,6 +14,7 @@ from irt_core.analysis.checks.replicates import with_draws
 from irt_core.analysis.checks.verdicts import Check, named
 from irt_core.analysis.groups.waves import affordable_draws, marginal_log_likelihood
 from irt_core.analysis.items.estimates import mean_items
+from irt_core.data.responses import as_counts
 from irt_core.data.values import counted
 from irt_core.display import Display, Displayed
 from irt_core.errors import InputError
@@ -40,7 +41,7 @@ class Predictions(Displayed):
     Attributes:
         persons: person, elpd_loo, p_loo, pareto_k, log_cpo, mean_log_likelihood, and
             log_likelihood (at the posterior mean). In the file's order, with NaN for a person who
-            answered nothing.
+            answered nothing. With survey weights, `weight` is what each counts for in the sums.
     """
 
     persons: pd.DataFrame
@@ -54,17 +55,17 @@ class Predictions(Displayed):
     @property
     def elpd_loo(self) -> float:
         """The expected log predictive density, summed over persons. Higher is better."""
-        return float(self.persons["elpd_loo"].sum())
+        return _total(self.persons, "elpd_loo")
 
     @property
     def se(self) -> float:
         """The standard error of `elpd_loo`."""
-        return _error_of_sum(self.persons["elpd_loo"].dropna())
+        return _error_of_sum(self.persons.dropna(subset="elpd_loo"), "elpd_loo")
 
     @property
     def p_loo(self) -> float:
         """The effective number of parameters."""
-        return float(self.persons["p_loo"].sum())
+        return _total(self.persons, "p_loo")
 
     @property
     def k_limit(self) -> float:
@@ -114,13 +115,16 @@ def leave_one_out(fit: Fit) -> Predictions:
     parameters, n_draws = fit.layout.n_free, _MOST_THINNED
     if fit.diagnostics.has_chains:
         values = pointwise(fit).values
-        n_draws, persons = values[0].size, _by_smoothing(values.reshape(len(values), -1))
+        n_draws = values[0].size
+        persons = _by_smoothing(values.reshape(len(values), -1), fit.layout.weights)
         persons["log_likelihood"] = log_likelihood(_at_means(fit), 1)[:, 0]
     else:
         persons = _by_akaike(fit, parameters)
     names, answered = _units(fit)
     persons[~answered] = np.nan
     persons.insert(0, "person", names)
+    if fit.responses.weighted:
+        persons["weight"] = fit.responses.effective_weights
     about = fit.responses.fingerprint, parameters, n_draws, fit.diagnostics.converged
     return Predictions(persons, *about, _owners(fit))
 
@@ -141,20 +145,26 @@ def _high_k(persons: pd.DataFrame, limit: float) -> int:
     return int(((persons["pareto_k"] > limit) & (persons["p_loo"] > _SWAY)).sum())
 
 
-def _by_smoothing(values: Vector) -> pd.DataFrame:
+def _by_smoothing(values: Vector, weights: Vector | None) -> pd.DataFrame:
+    """To leave a person out is to divide by their likelihood, to the power of their weight."""
     from arviz_stats.base import array_stats
 
-    n_draws = values.shape[1]
+    n_draws, power = values.shape[1], np.ones(len(values)) if weights is None else weights
     log_cpo, lppd, variance = np.empty((3, len(values)))
     for rows in chunks(*values.shape):
-        log_cpo[rows] = np.log(n_draws) - logsumexp(-values[rows], axis=1)
+        left_out = -power[rows, None] * values[rows]
+        above = np.log(n_draws) if weights is None else logsumexp(values[rows] + left_out, axis=1)
+        log_cpo[rows] = above - logsumexp(left_out, axis=1)
         lppd[rows] = logsumexp(values[rows], axis=1) - np.log(n_draws)
-        variance[rows] = values[rows].var(axis=1)
+        variance[rows] = left_out.var(axis=1)
     smoothed = np.argsort(-variance)[:_MOST_SMOOTHED]
     smoothed = smoothed[variance[smoothed] > 1e-16]
     elpd, pareto_k = log_cpo.copy(), np.full(len(values), np.nan)
-    if len(smoothed):
+    if len(smoothed) and weights is None:
         elpd[smoothed], pareto_k[smoothed], _ = array_stats.loo(values[smoothed, None])
+    elif len(smoothed):
+        logs, pareto_k[smoothed] = array_stats.psislw(power[smoothed, None] * values[smoothed])
+        elpd[smoothed] = logsumexp(logs + values[smoothed], axis=1) - logsumexp(logs, axis=1)
     columns = {"elpd_loo": elpd, "p_loo": lppd - elpd, "pareto_k": pareto_k, "log_cpo": log_cpo}
     return pd.DataFrame(columns | {"mean_log_likelihood": values.mean(axis=1)})
 
@@ -163,7 +173,7 @@ def _by_akaike(fit: Fit, parameters: int) -> pd.DataFrame:
     """For maximum likelihood. LOO on draws from its normal approximation can be far too low."""
     draws, effects = fit.scoring_draws
     at_estimate = log_likelihood(replace(fit, draws=draws, effects=effects), 1)[:, 0]
-    each = parameters / fit.responses.answered.any(axis=1).sum()
+    each = parameters / (fit.responses.effective_weights @ fit.responses.answered.any(axis=1))
     unknown = dict.fromkeys(("pareto_k", "log_cpo", "mean_log_likelihood"), np.nan)
     columns = {"elpd_loo": at_estimate - each, "p_loo": each, **unknown}
     return pd.DataFrame(columns | {"log_likelihood": at_estimate})
@@ -236,22 +246,25 @@ def _ranked(fits: Mapping[str, Predictions], persons: Mask | None) -> Check:
     group = None if persons is None else _by_person(persons, first.owners)
     kept = chosen(first.persons["elpd_loo"].notna().to_numpy(), group)
     frames = {name: fit.persons[kept] for name, fit in fits.items()}
-    order = sorted(fits, key=lambda name: -frames[name]["elpd_loo"].sum())
+    if "weight" in first.persons:
+        weight = as_counts(first.persons["weight"].to_numpy()[kept])
+        frames = {name: frame.assign(weight=weight) for name, frame in frames.items()}
+    order = sorted(fits, key=lambda name: -_total(frames[name], "elpd_loo"))
     rows = []
     for name in order:
         fit, frame = fits[name], frames[name]
-        behind = frame["elpd_loo"] - frames[order[0]]["elpd_loo"]
+        frame = frame.assign(behind=frame["elpd_loo"] - frames[order[0]]["elpd_loo"])
         row = {
             "fit": name,
-            "elpd_loo": frame["elpd_loo"].sum(),
-            "se": _error_of_sum(frame["elpd_loo"]),
-            "difference": behind.sum(),
-            "difference_se": _error_of_sum(behind),
-            "p_loo": frame["p_loo"].sum(),
+            "elpd_loo": _total(frame, "elpd_loo"),
+            "se": _error_of_sum(frame, "elpd_loo"),
+            "difference": _total(frame, "behind"),
+            "difference_se": _error_of_sum(frame, "behind"),
+            "p_loo": _total(frame, "p_loo"),
             "max_pareto_k": frame["pareto_k"].max(),
             "high_k": _high_k(frame, fit.k_limit),
             "converged": fit.converged,
-            "LPML": frame["log_cpo"].sum(min_count=1),
+            "LPML": _total(frame, "log_cpo"),
         }
         rows.append(row | (_criteria(frame, fit.parameters) if persons is None else {}))
     table = pd.DataFrame(rows)
@@ -262,15 +275,25 @@ def _ranked(fits: Mapping[str, Predictions], persons: Mask | None) -> Check:
     return Check(bool(table["worse"].any()) if decided else None, _verdict(table), table, detail)
 
 
-def _error_of_sum(values: pd.Series) -> float:
-    return float(np.sqrt(len(values)) * values.std())
+def _weights(persons: pd.DataFrame) -> Vector:
+    return persons["weight"].to_numpy() if "weight" in persons else np.ones(len(persons))
+
+
+def _total(persons: pd.DataFrame, column: str) -> float:
+    return float((persons[column] * _weights(persons)).sum(min_count=1))
+
+
+def _error_of_sum(persons: pd.DataFrame, column: str) -> float:
+    weights = _weights(persons)
+    deviations = persons[column] - _total(persons, column) / max(weights.sum(), 1)
+    return float(np.sqrt(len(persons)) * (weights * deviations).std())
 
 
 def _criteria(persons: pd.DataFrame, p: int) -> dict[str, float]:
     at_mean, mean = (
-        -2 * persons[name].sum(min_count=1) for name in ("log_likelihood", "mean_log_likelihood")
+        -2 * _total(persons, name) for name in ("log_likelihood", "mean_log_likelihood")
     )
-    log_n = np.log(len(persons))
+    log_n = np.log(_weights(persons).sum())
     return {
         "parameters": p,
         "log_likelihood": -at_mean / 2,

@@ -3,11 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from irt_core.data.responses import Responses
+from irt_core.data.responses import Responses, as_counts
 from irt_core.errors import InputError
 from irt_core.models.latent.design import MAX_GROUPS
 from irt_core.models.layout import Layout
 from irt_core.models.model import Model
+from irt_core.models.priors import Vector
 
 Mask = NDArray[np.bool_]
 
@@ -46,3 +47,8 @@ def chosen(answered: Mask, persons: Mask | None) -> Mask:
 def answers_of(responses: Responses, persons: Mask | None) -> Mask:
     """(person, item): the answers to check. Anybody outside the group has none."""
     return responses.answered & chosen(np.asarray(responses.answered.any(axis=1)), persons)[:, None]
+
+
+def weights_of(responses: Responses, answered: Mask) -> Vector:
+    """What each person counts for in a check of these answers: 1, without survey weights."""
+    return as_counts(responses.person_weights * answered.any(axis=1))

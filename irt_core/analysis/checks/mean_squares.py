@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from irt_core.analysis.checks.groups import Mask, answers_of
+from irt_core.analysis.checks.groups import Mask, answers_of, weights_of
 from irt_core.analysis.checks.replicates import RESIDUAL_DRAWS, affordable, residual_batches
 from irt_core.analysis.checks.verdicts import (
     FEWEST_PERSONS,
@@ -39,6 +39,7 @@ def mean_squares(fit: Fit, persons: Mask | None = None) -> MeanSquares:
     responses = fit.responses
     answered = answers_of(responses, persons)
     per_item, per_person = answered.sum(axis=0), answered.sum(axis=1)
+    weight = weights_of(responses, answered) @ answered
     by_item, by_person = [], []  # (draw, source, infit or outfit, item or person)
     for batch in residual_batches(fit, answered, affordable(fit, RESIDUAL_DRAWS)):
         item_sums, rows, values = np.zeros(()), [], []
@@ -47,11 +48,11 @@ def mean_squares(fit: Fit, persons: Mask | None = None) -> MeanSquares:
             terms = np.broadcast_arrays(
                 squares, squares / part.variance, part.variance * part.answered
             )
-            item_sums = item_sums + np.stack([term.sum(axis=-1) for term in terms])
+            item_sums = item_sums + np.stack([term @ part.weights for term in terms])
             person_sums = np.stack([term.sum(axis=-2) for term in terms])
             rows.append(part.rows)
             values.append(_ratios(person_sums, per_person[part.rows]))
-        by_item.append(_ratios(item_sums, per_item))
+        by_item.append(_ratios(item_sums, weight))
         by_person.append(np.concatenate(values, axis=-1))
     order = np.concatenate(rows)
     kept = np.flatnonzero(per_person[order])
@@ -67,7 +68,7 @@ def mean_squares(fit: Fit, persons: Mask | None = None) -> MeanSquares:
 
 def _ratios(sums: np.ndarray, answers: np.ndarray) -> np.ndarray:
     squares, standardised, variance = sums
-    ratios = np.stack([squares / variance.clip(1e-10), standardised / answers.clip(1)], axis=2)
+    ratios = np.stack([squares / variance.clip(1e-10), standardised / answers.clip(1e-9)], axis=2)
     return ratios.clip(1e-10).astype(np.float32)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from irt_core.analysis.checks.groups import Mask, answers_of
+from irt_core.analysis.checks.groups import Mask, answers_of, weights_of
 from irt_core.analysis.checks.replicates import (
     PREDICTIVE_DRAWS,
     RESIDUAL_DRAWS,
@@ -18,6 +18,7 @@ from irt_core.analysis.checks.verdicts import Check, Judged, judge, named, worst
 from irt_core.data.responses import Responses
 from irt_core.data.values import counted
 from irt_core.models.patterns import Scores
+from irt_core.models.priors import Vector
 from irt_core.posterior.fit import Fit
 from irt_core.posterior.grid import chunks
 
@@ -37,13 +38,15 @@ class _Pairs:
         # A rated item is split into low and high where that comes nearest to halving the persons.
         self.splits = 1 + smaller_side.argmax(axis=0)
         varied = smaller_side.max(axis=0) >= _FEWEST_ON_A_SIDE
-        both = np.zeros((responses.n_items,) * 2, np.float32)
+        both, weight = np.zeros((2, responses.n_items, responses.n_items), np.float32)
+        weights = weights_of(responses, self.answered).astype(np.float32)
         for rows in chunks(*self.answered.shape):
             present = self.answered[rows].astype(np.float32)
             both += present.T @ present
-        tested = np.triu((both >= FEWEST_IN_COMMON) & varied & varied[:, None], 1)
+            weight += present.T * weights[rows] @ present
+        tested = np.triu((both >= FEWEST_IN_COMMON) & (weight > 0) & varied & varied[:, None], 1)
         self.first, self.second = np.nonzero(tested)
-        self.common = both[tested]
+        self.common, self.weight = both[tested], weight[tested]
 
     def check(self, judged: Judged, draws: int, **statistics: np.ndarray) -> Check:
         names = {
@@ -60,14 +63,15 @@ def odds_ratios(fit: Fit, persons: Mask | None = None) -> Check:
     pairs = _Pairs(fit.responses, persons)
     i, j = pairs.first, pairs.second
 
-    def count(scores: Scores, present: Mask) -> np.ndarray:
+    def count(scores: Scores, present: Mask, weights: Vector) -> np.ndarray:
         high = (scores >= pairs.splits[:, None]).astype(np.float32)
-        return np.stack([high @ high.mT, _where_answered(high, present)], axis=1)
+        counted = high * weights.astype(np.float32)
+        return np.stack([counted @ high.mT, _where_answered(counted, present)], axis=1)
 
     def log_ratio(counts: np.ndarray) -> np.ndarray:
         both = counts[:, 0, i, j]
         first, second = counts[:, 1, i, j] - both, counts[:, 1, j, i] - both
-        neither = pairs.common - both - first - second
+        neither = pairs.weight - both - first - second
         return np.log((both + 0.5) * (neither + 0.5) / ((first + 0.5) * (second + 0.5)))
 
     n_draws = affordable(fit, PREDICTIVE_DRAWS, len(i))
@@ -81,15 +85,16 @@ def odds_ratios(fit: Fit, persons: Mask | None = None) -> Check:
 def q3(fit: Fit, persons: Mask | None = None) -> Check:
     """Yen's Q3. table: item, other, persons, q3, p_value, z, flagged; the worst first."""
     pairs = _Pairs(fit.responses, persons)
-    i, j, n = pairs.first, pairs.second, pairs.common
+    i, j, n = pairs.first, pairs.second, pairs.weight
 
     def correlations(batch: Iterator[Residuals]) -> np.ndarray:
         products = sums = squares = np.zeros((), np.float32)
         for part in batch:
             raw = part.raw.astype(np.float32)
-            products = products + raw @ raw.mT
-            sums = sums + _where_answered(raw, part.answered)
-            squares = squares + _where_answered(raw**2, part.answered)
+            counted = raw * part.weights.astype(np.float32)
+            products = products + counted @ raw.mT
+            sums = sums + _where_answered(counted, part.answered)
+            squares = squares + _where_answered(counted * raw, part.answered)
         spread = [squares[..., x, y] - sums[..., x, y] ** 2 / n for x, y in ((i, j), (j, i))]
         covariance = products[..., i, j] - sums[..., i, j] * sums[..., j, i] / n
         return covariance / np.sqrt((spread[0] * spread[1]).clip(1e-12))

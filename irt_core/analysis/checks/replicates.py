@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from irt_core.analysis.checks.groups import Mask
+from irt_core.analysis.checks.groups import Mask, weights_of
 from irt_core.models.patterns import Indices, Scores
 from irt_core.models.priors import Vector
 from irt_core.models.response.base import draw_scores
@@ -53,21 +53,22 @@ def batches(fit: Fit, n_draws: int) -> Iterator[Iterator[Block]]:
 
 
 def predictive_counts(
-    fit: Fit, answered: Mask, n_draws: int, count: Callable[[Scores, Mask], np.ndarray]
+    fit: Fit, answered: Mask, n_draws: int, count: Callable[[Scores, Mask, Vector], np.ndarray]
 ) -> Iterator[np.ndarray]:
     """Counts of the real data, and then of batches of data from new persons, as (draw, ...).
 
-    `count` takes (draw, item, person) scores, 0 where the (item, person) mask says unanswered.
-    New persons skip what the real ones skipped.
+    `count` takes (draw, item, person) scores, 0 where the (item, person) mask says unanswered,
+    and each person's weight. New persons skip what the real ones skipped, and weigh as they do.
     """
     rng, scores = _generator(fit), fit.responses.scores
+    weights = weights_of(fit.responses, answered)
 
     def real(rows: slice) -> np.ndarray:
-        return count((scores[rows] * answered[rows]).T[None], answered[rows].T)
+        return count((scores[rows] * answered[rows]).T[None], answered[rows].T, weights[rows])
 
     def replicated(block: Block) -> np.ndarray:
         present = answered[block.rows].T
-        return count(_new_scores(block, present, rng), present)
+        return count(_new_scores(block, present, rng), present, weights[block.rows])
 
     yield _total(map(real, chunks(*scores.shape)))
     for batch in batches(fit, n_draws):
@@ -107,9 +108,12 @@ class Residuals:
     variance: Vector
     raw: Vector  # the score less its expectation; 0 where unanswered
     uniform: Vector
+    weights: Vector  # (person,), for any sum over persons
 
     @classmethod
-    def of(cls, block: Block, answered: Mask, rng: np.random.Generator) -> "Residuals":
+    def of(
+        cls, block: Block, answered: Mask, weights: Vector, rng: np.random.Generator
+    ) -> "Residuals":
         predictors, present = block.predictors(rng), answered[block.rows].T
         chances = block.probabilities(predictors)
         values = np.arange(chances.shape[2], dtype=float)
@@ -120,16 +124,17 @@ class Residuals:
         variance = ((values**2 @ chances)[:, None] - expected**2).clip(1e-10)
         predictor = predictors[:, None]
         raw = (scores - expected) * present
-        return cls(block.rows, present, scores, chances, predictor, variance, raw, uniform)
+        rows = block.rows
+        return cls(rows, present, scores, chances, predictor, variance, raw, uniform, weights[rows])
 
     def standardised(self) -> Vector:
         return self.raw / np.sqrt(self.variance)
 
 
 def residual_batches(fit: Fit, answered: Mask, n_draws: int) -> Iterator[Iterator[Residuals]]:
-    rng = _generator(fit)
+    rng, weights = _generator(fit), weights_of(fit.responses, answered)
     for batch in batches(fit, n_draws):
-        yield (Residuals.of(b, answered, rng) for b in batch if answered[b.rows].any())
+        yield (Residuals.of(b, answered, weights, rng) for b in batch if answered[b.rows].any())
 
 
 def _generator(fit: Fit) -> np.random.Generator:

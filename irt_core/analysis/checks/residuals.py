@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from irt_core.analysis.checks.groups import Mask, answers_of
+from irt_core.analysis.checks.groups import Mask, answers_of, weights_of
 from irt_core.analysis.checks.replicates import (
     RESIDUAL_DRAWS,
     Residuals,
@@ -63,7 +63,9 @@ def residual_checks(fit: Fit, persons: Mask | None = None) -> ResidualChecks:
     cells /= len(zones)
     return ResidualChecks(
         withheld_if_few(_standardised(fit, zones, cells), answered),
-        _latent(fit, moments, bars, answered.sum(axis=0)),
+        _latent(
+            fit, moments, bars, answered.sum(axis=0), weights_of(fit.responses, answered) @ answered
+        ),
     )
 
 
@@ -87,7 +89,8 @@ def _zone_sums(part: Residuals, edges: Vector) -> Vector:
     shape = (len(part.raw), len(part.answered), len(ZONES))
     starts = np.arange(0, np.prod(shape), len(ZONES)).reshape(*shape[:2], 1)
     bins = (starts + np.searchsorted(edges, part.predictor[:, 0])).ravel()
-    terms = part.raw[:, 0], part.raw[:, 1], part.variance[:, 0] * part.answered, part.answered
+    raw, variance = part.raw * part.weights, part.variance[:, 0] * part.answered * part.weights**2
+    terms = raw[:, 0], raw[:, 1], variance, part.answered
     sums = [np.bincount(bins, x.ravel(), np.prod(shape)) for x in np.broadcast_arrays(*terms)]
     return np.stack([x.reshape(shape) for x in sums], axis=1)
 
@@ -96,13 +99,14 @@ def _moments(part: Residuals, latent: Vector) -> Vector:
     """(draw, source, sum, item)."""
     predictor = part.predictor * part.answered
     terms = latent, latent**2, predictor, predictor**2, latent * predictor
-    return np.stack(np.broadcast_arrays(*(term.sum(axis=-1) for term in terms)), axis=2)
+    return np.stack(np.broadcast_arrays(*(term @ part.weights for term in terms)), axis=2)
 
 
 def _bars(part: Residuals, latent: Vector) -> Vector:
     """(draw, source, bar). The outer bars take whatever lies beyond them."""
     bar = (latent[..., part.answered] / _BAR + _N_BARS / 2).clip(0, _N_BARS - 1).astype(int)
-    return np.apply_along_axis(np.bincount, -1, bar, minlength=_N_BARS)
+    weights = np.broadcast_to(part.weights, part.answered.shape)[part.answered]
+    return np.apply_along_axis(np.bincount, -1, bar, weights, _N_BARS)
 
 
 def _standardised(fit: Fit, sums: Vector, cells: np.ndarray) -> Check:
@@ -151,8 +155,8 @@ def _surprises(fit: Fit, cells: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["person", "item", "score", "residual"])
 
 
-def _latent(fit: Fit, sums: Vector, bars: Vector, answers: np.ndarray) -> Check:
-    mean, square, predictor, predictor_square, product = np.moveaxis(sums / answers.clip(1), 2, 0)
+def _latent(fit: Fit, sums: Vector, bars: Vector, answers: np.ndarray, weight: Vector) -> Check:
+    mean, square, predictor, predictor_square, product = np.moveaxis(sums / weight.clip(1e-9), 2, 0)
     sd = np.sqrt((square - mean**2).clip(1e-12))
     predictor_sd = np.sqrt((predictor_square - predictor**2).clip(1e-24))
     values = np.stack([mean, sd, (product - mean * predictor) / (sd * predictor_sd)], axis=2)
@@ -175,7 +179,7 @@ def _latent(fit: Fit, sums: Vector, bars: Vector, answers: np.ndarray) -> Check:
         verdict += (
             f" The answers follow ability less than the fitted slope says on {named(falling)}."
         )
-    density = bars / (answers.sum() * _BAR)
+    density = bars / (weight.sum() * _BAR)
     low, high = np.quantile(density[:, 1], [0.025, 0.975], axis=0)
     observed, expected = density.mean(axis=0)
     middles = (np.arange(_N_BARS) - _N_BARS / 2 + 0.5) * _BAR

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from irt_core.analysis.checks.groups import Mask, answers_of
+from irt_core.analysis.checks.groups import Mask, answers_of, weights_of
 from irt_core.analysis.checks.replicates import PREDICTIVE_DRAWS, affordable, predictive_counts
 from irt_core.analysis.checks.verdicts import Check, judge, named, withheld_if_few, worst_first
 from irt_core.data.responses import Responses
@@ -51,15 +51,16 @@ def score_distribution(fit: Fit, persons: Mask | None = None) -> Check:
     totals = _Totals.of(fit.responses, answered)
     values = np.arange(totals.top + 1)
 
-    def count(scores: Scores, present: Mask) -> Indices:
-        each = totals(scores, present)[:, present.any(axis=0)]
-        return np.array([np.bincount(row, minlength=len(values)) for row in each])
+    def count(scores: Scores, present: Mask, weights: Vector) -> Vector:
+        each = totals(scores, present).clip(0)  # a person without answers weighs nothing
+        return np.array([np.bincount(row, weights, len(values)) for row in each])
 
     n_draws = affordable(fit, PREDICTIVE_DRAWS)
     counts = np.concatenate(list(predictive_counts(fit, answered, n_draws, count)))
     starts = values[:: -(-len(values) // _MOST_BARS)]
     bars = np.add.reduceat(counts, starts, axis=1)
     shares = counts / counts[0].sum()
+    bars_shown = bars * answered.any(axis=1).sum() / counts[0].sum()
     mean = shares @ values
     second, third = ((shares * (values - mean[:, None]) ** k).sum(axis=1) for k in (2, 3))
     # Freeman and Tukey's distance, which nearly empty bars cannot blow up.
@@ -75,7 +76,7 @@ def score_distribution(fit: Fit, persons: Mask | None = None) -> Check:
         if faults
         else "The total scores differ from what the model predicts by no more than chance allows."
     )
-    detail = pd.DataFrame({"score": middles} | _beside(bars))
+    detail = pd.DataFrame({"score": middles} | _beside(bars_shown))
     check = Check(bool(faults), verdict, table, detail, judged.limit, len(counts) - 1)
     return withheld_if_few(check, answered)
 
@@ -90,14 +91,15 @@ def items_by_score(fit: Fit, persons: Mask | None = None) -> Check:
     answered = answers_of(responses, persons)
     totals = _Totals.of(responses, answered)
     real = totals((responses.scores * answered).T, answered.T)
-    real = real[real >= 0]
-    n_groups = int(np.clip(len(real) // _GROUP_SIZE, 3, _MOST_GROUPS))
+    weights = weights_of(responses, answered)
+    real, weights = real[weights > 0], weights[weights > 0]
+    n_groups = int(np.clip(weights.sum() // _GROUP_SIZE, 3, _MOST_GROUPS))
     cuts = np.unique(np.quantile(real, np.arange(1, n_groups) / n_groups, method="lower"))
     cuts = cuts[cuts < real.max()]
 
-    def count(scores: Scores, present: Mask) -> Vector:
+    def count(scores: Scores, present: Mask, weights: Vector) -> Vector:
         group = np.searchsorted(cuts, totals(scores, present))
-        member = (group[..., None] == np.arange(len(cuts) + 1)).astype(float)
+        member = (group[..., None] == np.arange(len(cuts) + 1)) * weights[:, None]
         return np.stack([present.astype(float) @ member, scores.astype(float) @ member], axis=1)
 
     n_draws = affordable(fit, PREDICTIVE_DRAWS)
@@ -116,11 +118,13 @@ def items_by_score(fit: Fit, persons: Mask | None = None) -> Check:
     table = worst_first(pd.DataFrame(columns | judged.columns()), two_sided=False)
 
     item, group = np.nonzero(sizes[0])
-    means = np.where(sizes > 0, sums / sizes.clip(1), expected)[:, item, group]
+    means = np.where(sizes > 0, sums / sizes.clip(1e-9), expected)[:, item, group]
     membership = np.searchsorted(cuts, real)
-    centres = np.bincount(membership, real) / np.bincount(membership)
+    centres = np.bincount(membership, weights * real) / np.bincount(membership, weights)
     where = {"item": pd.Index(responses.items)[item], "score": centres[group]}
-    detail = pd.DataFrame(where | {"persons": sizes[0, item, group].astype(int)} | _beside(means))
+    detail = pd.DataFrame(
+        where | {"persons": np.ceil(sizes[0, item, group]).astype(int)} | _beside(means)
+    )
     flagged = table["item"][table["flagged"]]
     verdict = {
         None: "No item has enough varied answers for this check.",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from irt_core.analysis.persons.scores import score_moments
 from irt_core.data.values import listed
 from irt_core.digits import significant
 from irt_core.engines.stan.item_regression import predict_items
@@ -196,9 +197,8 @@ def _typical_abilities(fit: Fit) -> Vector:
     """Equally likely values, with the mean and SD of the fit's persons."""
     mean, sd = 0.0, 1.0
     if not fit.model.is_plain and len(fit.persons):
-        persons = fit.persons[fit.responses.answered.any(axis=1)]
-        mean = persons["mean"].mean()
-        sd = np.sqrt(persons["mean"].var() + (persons["sd"] ** 2).mean())
+        mean, between, within = score_moments(fit)
+        sd = (between + within) ** 0.5
     return Abilities(np.array(mean), np.array(sd)).quantiles((np.arange(60) + 0.5) / 60)
 
 

@@ -25,7 +25,8 @@ def rival_options(responses: Responses) -> pd.DataFrame:
     spreads, rows = dict(zip(responses.items, _rest_sds(responses), strict=True)), []
     for item, options in responses.options.groupby("item", sort=False):
         chosen = options[(options["count"] > 0) & options["mean_score"].notna()]
-        counts, means = chosen["count"].to_numpy(float), chosen["mean_score"].to_numpy()
+        counts = chosen["weight" if "weight" in chosen else "count"].to_numpy(float)
+        means = chosen["mean_score"].to_numpy()
         keyed, spread = chosen["is_key"].to_numpy(bool), spreads.get(str(item), 0)
         if len(chosen) < 2 or not spread > 0:
             continue
@@ -60,8 +61,7 @@ def _rest_sds(responses: Responses) -> Vector:
     possible, sds = (responses.answered * tops).sum(axis=1), np.zeros(responses.n_items)
     for k, top in enumerate(tops):
         takers = responses.answered[:, k] & (possible > top)
-        if takers.any():
-            sds[k] = np.std(
-                (points[takers] - responses.scores[takers, k]) / (possible[takers] - top)
-            )
+        if (weights := responses.person_weights[takers]).any():
+            rest = (points[takers] - responses.scores[takers, k]) / (possible[takers] - top)
+            sds[k] = np.sqrt(np.cov(rest, aweights=weights, ddof=0))
     return sds

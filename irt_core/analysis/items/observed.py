@@ -53,7 +53,8 @@ def proportions_given(
         chosen = answer_matrix(responses.scores[start : start + step], tables.shape[1])
         log_weight = chosen @ flat + STANDARD.log_density(_GRID)
         weight = np.exp((log_weight - log_weight.max(axis=1, keepdims=True)).clip(-60))
-        weight /= weight.sum(axis=1, keepdims=True)
+        counts = responses.effective_weights[start : start + step, None]
+        weight *= counts / weight.sum(axis=1, keepdims=True)
         sums += chosen.T @ _grouped(weight), chosen.T @ _grouped(weight * _GRID)
     return _proportions(responses, *sums.reshape(2, *tables.shape[:2], _GROUPS))
 
@@ -76,8 +77,10 @@ def _from_drawn_abilities(fit: Fit) -> Vector:
         )
         cells = (size * np.arange(n_items)[:, None] + block.scores.T) * _GROUPS + group
         answered = block.scores.T >= 0
-        for total, weights in zip(sums, (None, ability[:, answered].ravel()), strict=True):
-            total += np.bincount(cells[:, answered].ravel(), weights, len(total)) / len(ability)
+        counts = np.broadcast_to(fit.responses.effective_weights[block.rows], ability.shape)
+        for total, values in zip(sums, (counts, counts * ability), strict=True):
+            weights = values[:, answered].ravel() / len(ability)
+            total += np.bincount(cells[:, answered].ravel(), weights, len(total))
     return sums.reshape(2, n_items, size, _GROUPS)
 
 

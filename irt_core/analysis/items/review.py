@@ -196,6 +196,7 @@ def _agreement(responses: Responses, own: Indices, falling: Mask | None) -> pd.D
         tuple(responses.items[k] for k in own),
         responses.persons,
         categories=tuple(responses.categories[k] for k in own if responses.categories),
+        weights=responses.weights,
     )
     if falling is None:
         found = classical.directions(part)
@@ -205,5 +206,5 @@ def _agreement(responses: Responses, own: Indices, falling: Mask | None) -> pd.D
     tops = (part.n_categories - 1).astype(np.int8)
     part = replace(part, scores=np.where(opposed & part.answered, tops - part.scores, part.scores))
     agreement = classical.item_statistics(part)["item_rest_correlation"].to_numpy()
-    z = agreement * np.sqrt(part.answered.sum(axis=0))
+    z = agreement * np.sqrt(part.effective_weights @ part.answered)
     return pd.DataFrame({"opposed": opposed, "agreement": agreement, "z": z}, own)

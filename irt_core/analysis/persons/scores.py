@@ -25,18 +25,40 @@ def scored(fit: Fit) -> pd.DataFrame:
     return fit.persons[fit.persons["answered"] > 0]
 
 
-def reliability(fit: Fit) -> float:
+def scored_weights(fit: Fit) -> np.ndarray:
+    """What each of the `scored` counts for in the population."""
+    return fit.responses.person_weights[fit.persons["answered"] > 0]
+
+
+def score_moments(fit: Fit, suffix: str = "") -> tuple[float, float, float]:
+    """In the population: the scores' mean and variance, and their mean posterior variance."""
+    persons, weights = scored(fit), scored_weights(fit)
+    mean = float(np.average(persons[f"mean{suffix}"], weights=weights))
+    squares = (persons[f"mean{suffix}"] - mean) ** 2, persons[f"sd{suffix}"] ** 2
+    between, within = np.average(squares, axis=1, weights=weights)
+    return mean, float(between), float(within)
+
+
+def typical_error(fit: Fit) -> float:
+    """The median of the scores' standard errors, in the population."""
+    errors = scored(fit)["sd"]
+    if not fit.responses.weighted:
+        return float(errors.median())
+    return float(np.quantile(errors, 0.5, weights=scored_weights(fit), method="inverted_cdf"))
+
+
+def reliability(fit: Fit, suffix: str = "") -> float:
     """Empirical reliability: the scores' variance over that plus their mean posterior variance."""
-    persons = scored(fit)
-    between = persons["mean"].var(ddof=0)
-    return float(between / (between + np.square(persons["sd"]).mean()))
+    _, between, within = score_moments(fit, suffix)
+    return between / (between + within)
 
 
 def ranked_scores(fit: Fit, at_most: int = 200) -> pd.DataFrame:
     """Persons at evenly spaced ranks, lowest and highest included, with their percentile."""
-    persons = scored(fit).sort_values("mean", kind="stable")
-    ranks = evenly_spaced(len(persons), at_most)
-    return persons.iloc[ranks].assign(percentile=100 * (ranks + 0.5) / len(persons))
+    order = np.argsort(scored(fit)["mean"].to_numpy(), kind="stable")
+    weights, ranks = scored_weights(fit)[order], evenly_spaced(len(order), at_most)
+    percentile = 100 * (weights.cumsum() - weights / 2) / weights.sum()
+    return scored(fit).iloc[order[ranks]].assign(percentile=percentile[ranks])
 
 
 def evenly_spaced(size: int, at_most: int) -> np.ndarray:
@@ -61,7 +83,8 @@ def wright_map(fit: Fit) -> tuple[pd.DataFrame, pd.DataFrame]:
     levels = (edges[:-1] + edges[1:]) / 2
     items = items.assign(level=levels[np.digitize(items["median"], edges[1:-1])])
     items = items.assign(slot=items.groupby("level").cumcount())
-    persons = pd.DataFrame({"level": levels, "persons": np.histogram(scores, edges)[0]})
+    counts = np.histogram(scores, edges, weights=scored_weights(fit))[0]
+    persons = pd.DataFrame({"level": levels, "persons": counts.round().astype(int)})
     return persons, items.filter(
         ["item", "parameter", "between", "median", "rests_on_prior", "level", "slot", "beyond"]
     )

@@ -109,4 +109,5 @@ def _with_all_of(responses: Responses, required: list[str]) -> Responses:
         options=responses.options if responses.choices else pd.DataFrame(),
         notes=(*responses.notes, note),
         truth=None,
+        weights=None if responses.weights is None else responses.weights[keep],
     )

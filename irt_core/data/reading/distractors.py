@@ -65,22 +65,30 @@ def _keyed_as_scored(coding: ItemCoding, answers: Column, scores: np.ndarray) ->
 
 
 def recounted(responses: Responses) -> Responses:
-    """mean_score is the choosers' share of the points on the other items that they answered."""
+    """mean_score is the choosers' share of the points on the other items that they answered.
+
+    With survey weights it is weighted, and `weight` is the choosers' effective number.
+    """
     if not responses.choices:
         return responses
     scores, tops = responses.scores, (responses.n_categories - 1).astype(np.int8)
     points, possible = scores.clip(0).sum(axis=1), (responses.answered * tops).sum(axis=1)
-    counts, means = [], []
+    counts, sums, means = [], [], []
     for item, size in responses.options.groupby("item", sort=False).size().items():
         chosen = responses.choices[str(item)]
         chose = chosen != MISSING
         others = possible[chose] - 1
         rest = (points - scores[:, responses.items.index(item)])[chose] / np.maximum(others, 1)
-        count, total, n = (np.bincount(chosen[chose], x, size) for x in (None, rest, others > 0))
+        weights = responses.effective_weights[chose]
+        parts = None, weights, weights * rest, weights * (others > 0)
+        count, weight, total, n = (np.bincount(chosen[chose], x, size) for x in parts)
         counts.append(count)
-        means.append(np.where(n > 0, total / np.maximum(n, 1), np.nan))
+        sums.append(weight)
+        means.append(total / np.where(n > 0, n, np.nan))
     columns = {"count": np.concatenate(counts), "mean_score": np.concatenate(means)}
-    return replace(responses, options=responses.options.assign(**columns))
+    columns |= {"weight": np.concatenate(sums)} if responses.weighted else {}
+    options = responses.options.drop(columns="weight", errors="ignore")
+    return replace(responses, options=options.assign(**columns))
 
 
 def rekeyed(responses: Responses, keys: Mapping[str, str]) -> Responses:

@@ -15,6 +15,7 @@ from irt_core.data.reading.distractors import recounted, rekeyed
 from irt_core.data.reading.matching import matching
 from irt_core.data.reading.reading import Reading
 from irt_core.data.reading.scoring import REVERSED_NOTE, reverse_items
+from irt_core.data.reading.weights import with_weights
 from irt_core.data.responses import MISSING, Responses
 from irt_core.data.values import counted, listed
 from irt_core.errors import InputError
@@ -25,7 +26,7 @@ def edited(responses: Responses, reading: Reading) -> Responses:
     first = responses
     dropped, reverse = (_named(given, first.items) for given in (reading.drop, reading.reverse))
     keys = {item: key for key, given in reading.rekey for item in _named([given], first.items)}
-    responses = with_covariates_read(responses, reading)
+    responses = with_weights(with_covariates_read(responses, reading), reading)
     if keys := {item: key for item, key in keys.items() if key != first.coding_of(item).key}:
         changes = (f"{item!r} from {first.coding_of(item).key} to {keys[item]}" for item in keys)
         responses = _noted(rekeyed(responses, keys), f"Key changed: {'; '.join(changes)}.")

@@ -16,9 +16,21 @@ PERSON = _vocabulary(
     surname fullname username email row rownames index record"""
 )
 COUNT = _vocabulary("count counts freq frequency frequencies n obs observed")
-WEIGHT = _vocabulary(
-    "weight weights weighting w wt wgt wght pweight sampwt totwgt houwgt senwgt fstuwt gewicht"
+WEIGHT = _vocabulary("weight weights w wt gewicht poids peso")  # of a survey, or of a body
+# Alone, these name a survey weight; so do the usual endings, as in TOTWGT, W_FSTUWT and pspwght.
+_SURVEY_WEIGHT = re.compile(
+    r"(?!body|birth|over|under)[a-z]*(wgt|wght)[a-z]*|weighting|gewichtung|ponderation|pondération"
+    r"|(p|d|an|s)weights?|wt(final|fin|ssall|ssps|mec|int)|ipw"
+    r"|(f?stu|fstur|fsch|sen|spf|orig|per|p|s|sr|rep|hh|fin|fnl|final|samp|sample|survey|svy|pop"
+    r"|design|base|person|student)(wt|weights?)"
 )
+_OF_SURVEY = _vocabulary(
+    """survey svy sample sampling samp design population pop poststrat stratification raking raked
+    calibrated calibration probability expansion analysis senate house replicate nonresponse
+    household"""
+)
+PLAIN_WEIGHT = WEIGHT | _vocabulary("final base person student pupil respondent case total")
+_OF_BODY = _vocabulary("kg kgs kilo kilos kilograms lb lbs pounds g grams body birth gain loss")
 ITEM_COLUMN = _vocabulary("item items question variable task itemname questionname")
 ANSWER = _vocabulary("response responses resp answer answers ans raw choice option stu")
 SCORE = _vocabulary("score scores scored correct points point pts mark marks credit")
@@ -71,6 +83,20 @@ def is_named(name: str, vocabulary: Set[str]) -> bool:
     )
 
 
+def may_be_weight(name: str) -> bool:
+    """Whether the name allows for a survey weight. "w" does only alone: w1 is a wave or an item."""
+    parts = words(name)
+    said = parts == ["w"] or any(x in WEIGHT - {"w"} or _SURVEY_WEIGHT.fullmatch(x) for x in parts)
+    return said and _OF_BODY.isdisjoint(parts) and len(parts) <= 4
+
+
+def is_survey_weight(name: str) -> bool:
+    """Whether the name leaves no doubt."""
+    parts = words(name)
+    said = not _OF_SURVEY.isdisjoint(parts) or any(map(_SURVEY_WEIGHT.fullmatch, parts))
+    return said and may_be_weight(name)
+
+
 def stem(name: str) -> str:
     """What the names of a family of items share: "item" in item1, item2, item3."""
     first = next(iter(words(name)), "")
@@ -91,7 +117,8 @@ def is_personal(name: str, texts: Iterable[str]) -> bool:
 def is_about_person(question: str) -> bool:
     """Such as "Class", "What is your age?" or "How old are you?"."""
     asks = re.search(r"(?i)\byour (\w+ )?(age|gender|sex|class|school|grade|major|id)\b", question)
-    return bool(asks or re.search(r"(?i)how old are you", question)) or is_named(question, NOT_ITEM)
+    asks = asks or re.search(r"(?i)how old are you", question)
+    return bool(asks) or is_named(question, NOT_ITEM) or is_survey_weight(question)
 
 
 def _is_ip(text: str) -> bool:

@@ -14,7 +14,7 @@ from irt_core.data.files.frames import grid_of
 from irt_core.data.files.grid import CellGrid, Records
 from irt_core.data.limits import check_size
 from irt_core.data.questions import Findings, OpenQuestion, Question
-from irt_core.data.reading import names, plausibility, saved
+from irt_core.data.reading import plausibility, saved, weights
 from irt_core.data.reading.arrangement import Described, Items
 from irt_core.data.reading.covariates import covariate_codes, thousands_notes, without_coded_groups
 from irt_core.data.reading.distractors import with_choices
@@ -109,8 +109,8 @@ def read_responses(
 
 
 def _read_again(responses: Responses, reading: Reading, like: Responses | None) -> Responses:
-    allowed = () if like else ("omitted", "reverse", "drop", "rekey", "require", "as_written")
-    if refused := [name for name in reading.options if name not in allowed]:
+    edits = ("omitted", "reverse", "drop", "rekey", "require", "as_written", "weights")
+    if refused := [name for name in reading.options if like or name not in edits]:
         raise InputError(f"These responses are already scored, so {refused[0]!r} cannot be set.")
     if not reading.options:
         return responses
@@ -177,7 +177,9 @@ def _read(file: Described, outcome: Outcome, found: Findings) -> Responses:
     responses = replace(responses, notes=(*found.notes, *notes))
     answers = {} if having(roles, "count") else items.answers
     outcome.unedited = with_choices(without_coded_groups(responses, reading), cells, answers)
-    responses = edited(outcome.unedited, reading)
+    column, notes = weights.recognised(outcome.unedited, reading)
+    responses = edited(outcome.unedited, reading.with_options(weights=column))
+    responses = replace(responses, notes=(*responses.notes, *notes))
     if rekeyed := {
         x: own.scores for x, own in responses.coding.items() if own.first_key and not own.points
     }:
@@ -261,9 +263,4 @@ def _role_notes(roles: Roles, covariates: list[str]) -> list[str]:
         notes.append(f"Not items, so kept aside and not fitted: {listed(covariates, 30)}.")
     if ignored := having(roles, "ignore"):
         notes.append(f"Ignored: {listed(ignored, 12)}.")
-    if weights := [name for name in covariates if names.WEIGHT & set(names.words(name))]:
-        notes.append(
-            f"{listed(weights)} may hold survey weights. They are not applied: "
-            "every person counts once."
-        )
     return notes

@@ -19,7 +19,11 @@ MEANINGS = ("missing", "wrong", "right")
 _ITEM_EDITS = ("reverse", "drop", "rekey")
 _COVARIATE_EDITS = ("decimal", "as_written", "require")
 # A file of new persons takes these from the fit, or has no use for them.
-CODING_OPTIONS = ("key", "scale", "points", "omitted", "not_given", *_ITEM_EDITS, *_COVARIATE_EDITS)
+CODING_OPTIONS = (
+    *("key", "scale", "points", "omitted", "not_given", "weights"),
+    *_ITEM_EDITS,
+    *_COVARIATE_EDITS,
+)
 _NAME_LISTS = ("only_items", "points", "not_given", "reverse", "drop", "as_written", "require")
 _ASSIGNMENTS = ("rename", "split", "score_column", "key_column", "rekey", "decimal")
 _RANGE = re.compile(r"(-?\d{1,4})\s*(?:\.\.|-|–)\s*(-?\d{1,4})")
@@ -96,8 +100,11 @@ class Reading:
     decimal: tuple[Code, ...] = ()  # "point" or "comma"
     as_written: tuple[str, ...] = ()
     require: tuple[str, ...] = ()  # persons who lack one are left out
+    weights: str | Literal[False] | None = None  # the column of survey weights; False for none
 
     def __post_init__(self) -> None:
+        if not (self.weights is None or self.weights is False or isinstance(self.weights, str)):
+            raise InputError("weights must be the name of a column, or False for none.")
         if self.omitted not in (None, "missing", "wrong"):
             raise InputError(f"omitted must be 'missing' or 'wrong', not {self.omitted!r}.")
         if any(not item or not key for key, item in self.rekey):
@@ -153,7 +160,7 @@ class Reading:
             name: tuple(x for x in getattr(self, name) if getattr(x, "item", x) not in columns)
             for name in (*MEANINGS, "scale", "points", *_ITEM_EDITS, *_COVARIATE_EDITS)
         }
-        return replace(self, **changes)
+        return replace(self, **changes, weights=None if self.weights in columns else self.weights)
 
 
 @dataclass(frozen=True)

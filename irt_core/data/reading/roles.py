@@ -25,6 +25,8 @@ def stated_roles(columns: Collection[str], reading: Reading, export: Export | No
     known = _export_roles(columns, reading, export)
     stated = [(given, role) for role in ROLES for given in getattr(reading, role)]
     stated += [(given, "item") for given in reading.only_items]
+    if isinstance(reading.weights, str):
+        stated.append((reading.weights, "covariate"))
     roles: Roles = {}
     for given, role in sorted(stated, key=lambda s: (s[0] not in columns, -len(s[0]))):
         named = matches(given, columns)
@@ -108,7 +110,8 @@ def without_personal(
     roles = dict(roles)
     for name in having(roles, "covariate"):
         column = records.columns[name]
-        personal = names.is_personal(name, column.texts) or (strictly and is_free_text(column))
+        free_text = strictly and is_free_text(column) and not names.may_be_weight(name)
+        personal = names.is_personal(name, column.texts) or free_text
         # What the export calls a covariate is checked too.
         if personal and (name not in stated or (export and export.roles.get(name) == "covariate")):
             roles[name] = "ignore"
@@ -191,6 +194,7 @@ def _id(records: Records, free: list[str]) -> Roles:
         return {next((name for name in named if name in unique), named[0]): "id"}
     for name in unique:
         measured = any(is_number(x) and not is_whole(x) for x in columns[name].values[:100])
+        measured |= names.may_be_weight(name)
         if not measured and not is_named(name, names.COVARIATE | names.COUNT):
             return {name: "id"}
     return {}

@@ -12,6 +12,7 @@ from scipy.linalg import block_diag
 
 from irt_core.engines.mml.parameters import Parameters
 from irt_core.models.priors import Beta, Vector
+from irt_core.posterior.design_effect import widening
 from irt_core.posterior.grid import Grid, chunks
 from irt_core.posterior.quadrature import indicators
 
@@ -68,12 +69,10 @@ class MarginalLikelihood:
         table, derivatives = self._derivatives(values)
         counts, size = np.zeros(table.shape), parameters.gather.shape[1]
         missing, of_persons = np.zeros((size, size)), np.zeros((size - values.size,) * 2)
-        # (point, item × category, value), and a last row of zeros for a missing response.
-        scores = derivatives.reshape(len(derivatives), -1, table.shape[2]).T
-        scores = np.ascontiguousarray(np.pad(scores, ((0, 0), (0, 1), (0, 0))))
+        scores = _by_cell(derivatives)
         for chunk in self._chunks(x, table):
             counts += (chunk.chosen.T @ (chunk.mass * chunk.count[:, None])).reshape(table.shape)
-            missing += self._score_variance(chunk, scores, table.shape[1])
+            missing += self._score_moments(chunk, scores, table.shape[1])[1]
             of_persons += self._persons_information(chunk)
         blocks = np.zeros((*values.shape, values.shape[1]))
         for v, step in enumerate(_OUTER_STEP * np.eye(values.shape[1])):
@@ -82,6 +81,19 @@ class MarginalLikelihood:
         observed = block_diag(*blocks, of_persons) - missing
         observed = parameters.gather @ (parameters.gather @ observed).T
         return (observed + observed.T) / 2 + np.diag(self._asymptotes_prior(x)[2])
+
+    def sandwich(self, x: Vector, root: Vector) -> Vector:
+        """A root of the covariance under survey weights, from one of the inverse information."""
+        layout = self.parameters.layout
+        if layout.weights is None or not root.size:
+            return root
+        table, derivatives = self._derivatives(self.parameters.values(x))
+        squares, by_cell = layout.patterns_with(layout.weights**2).count, _by_cell(derivatives)
+        to_unit, sums = self.parameters.gather.T @ root, np.zeros((2, *[root.shape[1]] * 2))
+        for chunk in self._chunks(x, table):
+            scores = self._score_moments(chunk, by_cell, table.shape[1])[0] @ to_unit
+            sums += [scores.T * weight @ scores for weight in (chunk.count, squares[chunk.rows])]
+        return root @ widening(*sums)
 
     def _tables(self, values: Vector) -> Vector:
         """Log probabilities, (..., item, category, point): of an item with a = 1 at a·θ + d."""
@@ -114,8 +126,10 @@ class MarginalLikelihood:
             value = float(count @ (peak + np.log(total)).ravel())
             yield _Chunk(rows, chosen, count, mass / total, z, sd, value)
 
-    def _score_variance(self, chunk: _Chunk, scores: Vector, n_categories: int) -> Vector:
-        """Over each person's posterior, summed over the persons."""
+    def _score_moments(
+        self, chunk: _Chunk, scores: Vector, n_categories: int
+    ) -> tuple[Vector, Vector]:
+        """Over each pattern's posterior: its mean, and its variance summed over the persons."""
         parameters = self.parameters
         answers = parameters.layout.patterns.scores[chunk.rows]
         cells = np.where(answers >= 0, answers + n_categories * np.arange(answers.shape[1]), -1)
@@ -134,8 +148,8 @@ class MarginalLikelihood:
             mean[near] += mass * score
             score *= np.sqrt(mass * chunk.count[near, None])
             second += score.T @ score
-        mean *= np.sqrt(chunk.count[:, None])
-        return second - mean.T @ mean
+        summed = mean * np.sqrt(chunk.count[:, None])
+        return mean, second - summed.T @ summed
 
     def _persons_information(self, chunk: _Chunk) -> Vector:
         for_mean = self.parameters.for_mean[chunk.rows] / chunk.sd
@@ -159,3 +173,9 @@ class MarginalLikelihood:
                 gradient[own] = right - (right + wrong) * p
                 curvature[own] = (right + wrong) * p * (1 - p)
         return value, gradient, curvature
+
+
+def _by_cell(derivatives: Vector) -> Vector:
+    """(point, item × category, value), and a last row of zeros for a missing response."""
+    scores = derivatives.reshape(len(derivatives), -1, derivatives.shape[3]).T
+    return np.ascontiguousarray(np.pad(scores, ((0, 0), (0, 1), (0, 0))))

@@ -62,6 +62,7 @@ def maximise(parameters: Parameters, progress: Progress) -> Maximum:
     root = directions[:, curved] / np.sqrt(curvature[curved])
     distance = np.linalg.norm(likelihood.objective(x)[1] @ root)
     reached = bool(distance < _TOLERANCE and curvature.min(initial=0) > -0.05)
+    root = likelihood.sandwich(x, root)
     # Past this, the likelihood is nearly level all the way to an infinite slope.
     slopes = parameters.index[:, 0]
     size, error = abs(x[slopes]), np.linalg.norm(root[slopes], axis=1)
@@ -104,8 +105,11 @@ def _climb(likelihood: MarginalLikelihood, start: Vector) -> tuple[Vector, int]:
 def _rough_precision(parameters: Parameters, x: Vector) -> Vector:
     """Puts the parameters on like scales, which saves the optimiser most of its steps."""
     counts, patterns = parameters.layout.responses.category_counts, parameters.layout.patterns
-    takers = counts.sum(axis=1)
-    spread = takers * (1 - ((counts / takers.clip(1)[:, None]) ** 2).sum(axis=1)) / 2
+    takers, counted = (
+        counts.sum(axis=1),
+        parameters.layout.total(parameters.layout.responses.answered),
+    )
+    spread = counted * (1 - ((counts / takers.clip(1)[:, None]) ** 2).sum(axis=1)) / 2
     by_value = np.outer(spread, [0.5, 1, *[0.3] * (parameters.index.shape[1] - 2)])
     of_persons = (patterns.count @ x**2 for x in (parameters.for_mean, parameters.for_sd))
     precision = parameters.gather @ np.concatenate([by_value.ravel(), *of_persons])

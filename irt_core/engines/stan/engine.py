@@ -14,6 +14,7 @@ from irt_core.engines.stan.on_nodes import NodePosterior
 from irt_core.engines.stan.on_passages import PassagePosterior
 from irt_core.engines.stan.posterior import Posterior
 from irt_core.engines.stan.run import Run
+from irt_core.engines.stan.sandwich import with_design_effect
 from irt_core.posterior.fit import Estimate
 from irt_core.posterior.sampling import Sampling
 from irt_core.toolchain.build import executable
@@ -93,4 +94,5 @@ def _persist(
         cause = f"had {divergences:,} divergent draws" if divergences else "did not converge"
         remedies.append(f"Started again with smaller steps, after a run that {cause}.")
     checked = posterior.checked(attempt, run).noting(remedies=tuple(remedies))
-    return replace(checked, effects=posterior.effects(run)), posterior
+    checked = replace(checked, effects=posterior.effects(run))
+    return with_design_effect(checked, posterior, run), posterior

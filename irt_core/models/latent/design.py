@@ -31,10 +31,10 @@ class Predictor:
     unit: float = 1.0  # its SD in the file
 
     @classmethod
-    def of(cls, values: Vector) -> "Predictor":
-        if np.ptp(values) == 0:
-            return cls(values)
-        return cls((values - values.mean()) / values.std(), float(values.std()))
+    def of(cls, values: Vector, weights: Vector | None = None) -> "Predictor":
+        centred = values - np.average(values, weights=weights)
+        sd = float(np.sqrt(np.average(centred**2, weights=weights)))
+        return cls(centred / sd, sd) if np.ptp(values) and sd else cls(values)
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Design:
     predictors: dict[str, Predictor] = field(default_factory=dict)
     terms: tuple[Term, ...] = ()
     persons: Factor | None = None  # who is who, over waves
+    weights: Vector | None = None  # the survey weights that the predictors were centred with
 
     def __post_init__(self) -> None:
         if len(self.groups.levels) > MAX_GROUPS:

@@ -91,13 +91,13 @@ def _regression(design: Design, effects: Mapping[str, Vector]) -> dict[Parameter
     variance = effects["residual_sd"][..., 0] ** 2 + sum(between.values())
     found |= {ICC.of(name): own / variance for name, own in between.items()}
     if design.predictors:
-        moments = _moments([x.values for x in design.predictors.values()])
+        moments = _moments([x.values for x in design.predictors.values()], design.weights)
         variance = variance + np.sum(fixed @ moments * fixed, axis=-1)
     return found | {TOTAL_SD: np.sqrt(variance)}
 
 
-def _moments(columns: list[Vector]) -> Vector:
-    matrix = np.array(columns)
+def _moments(columns: list[Vector], weights: Vector | None = None) -> Vector:
+    matrix = np.array(columns) * (1 if weights is None else np.sqrt(weights))
     return matrix @ matrix.T / matrix.shape[1]
 
 

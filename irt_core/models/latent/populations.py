@@ -175,15 +175,16 @@ class Multilevel(_Population):
         parsed = formulas.parse(self.formula)
         fixed = formulas.predictors(responses, parsed.fixed)
         if fixed:
-            took_part = responses.answered.any(axis=1)
+            took_part = responses.answered.any(axis=1) & (responses.person_weights > 0)
             formulas.check_separable({name: x[took_part] for name, x in fixed.items()})
         terms = [
             _term(responses, factor(responses, *columns), products)
             for columns, products in parsed.varying.items()
         ]
         terms.sort(key=lambda term: len(term.clusters.levels))
-        predictors = {name: Predictor.of(values) for name, values in fixed.items()}
-        return Design(Design.single(responses.n_persons).groups, 0, predictors, tuple(terms))
+        predictors = {name: Predictor.of(x, responses.weights) for name, x in fixed.items()}
+        everybody = Design.single(responses.n_persons).groups
+        return Design(everybody, 0, predictors, tuple(terms), weights=responses.weights)
 
     def declare(self, design: Design) -> list[Parameter]:
         found = super().declare(design) + [COEFFICIENT.of(x).declared(1) for x in design.predictors]
