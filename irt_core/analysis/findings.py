@@ -4,6 +4,7 @@ import pandas as pd
 
 from irt_core.analysis.groups import means as groups
 from irt_core.analysis.items import review
+from irt_core.analysis.items.bank import drift_findings
 from irt_core.analysis.items.slopes import signed_slopes
 from irt_core.data.values import counted, listed
 from irt_core.posterior.fit import Fit
@@ -12,8 +13,8 @@ _MOST_NAMED = 12
 
 
 def fit_findings(fit: Fit) -> list[str]:
-    """Those of the item review, and then any thin links."""
-    return [*review_findings(fit, review.review_items(fit)), *thin_links(fit)]
+    """Those of the item review, and then any thin links and a bank's drift."""
+    return [*review_findings(fit, review.review_items(fit)), *thin_links(fit), *drift_findings(fit)]
 
 
 def review_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:

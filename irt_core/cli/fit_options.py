@@ -29,6 +29,7 @@ _STRUCTURE: dict[str, tuple[str, dict[str, Any]]] = {
     "anchor": ("An item without DIF, or a pattern.", {"metavar": "ITEM", "multiple": True}),
     "bank": ("A table of known item parameters, held fixed.", {"type": click.Path(path_type=Path)}),
     "bank_as_priors": ("Use the bank's values as priors instead.", _FLAG),
+    "keep_drifted": ("Hold the bank's drifted items too, instead of estimating them.", _FLAG),
 }
 
 

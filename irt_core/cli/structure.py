@@ -29,6 +29,7 @@ class Structure:
     anchor: tuple[str, ...]
     bank: Path | None
     bank_as_priors: bool
+    keep_drifted: bool
 
     def read(self, data: Path, model: Model, reading: dict[str, Any]) -> Responses:
         model = self._with_columns(model)
@@ -48,6 +49,8 @@ class Structure:
             model = with_structure(
                 model, bank=read_bank(self.bank, model.response, responses.items)
             )
+        if self.keep_drifted:
+            model = with_part(model, "bank.keep_drifted", True)
         return with_part(model, "bank.fixed", False) if self.bank_as_priors else model
 
     def _with_columns(self, model: Model) -> Model:
@@ -72,7 +75,8 @@ class Structure:
             _need(over_time, "--covariance needs --wave or --stack-waves.")
             model = with_part(model, "population.covariance", self.covariance)
         _need(bool(model.dif or not self.anchor), "--anchor needs --dif.")
-        _need(bool(self.bank or model.bank or not self.bank_as_priors), "There is no --bank.")
+        about_bank = self.bank_as_priors or self.keep_drifted
+        _need(bool(self.bank or model.bank or not about_bank), "There is no --bank.")
         return model
 
 

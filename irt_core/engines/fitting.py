@@ -13,6 +13,7 @@ import pandas as pd
 from threadpoolctl import ThreadpoolController
 
 from irt_core.data.reading.read import Source
+from irt_core.engines.bank_drift import screened
 from irt_core.engines.engine import Request, check_engine, engine_for, find_engine
 from irt_core.engines.support import explained
 from irt_core.errors import InputError, lacking
@@ -67,18 +68,20 @@ def fit(
     engine = engine_for(model) if engine is None else engine
     check_engine(engine, model, responses)
     model = find_engine(engine).as_fitted(model)
+    if program and not sampling:  # the scripts that version 0.1.0 wrote leave both unsaid
+        sampling = usual(bool(model.dimensions), fixed_length=True)
+        model = replace(model, bank=model.bank and replace(model.bank, keep_drifted=True))
     layout = Layout.of(responses, model)
     if seed < 0:
         raise InputError("The seed must be 0 or more.")
-    if program and not sampling:  # the scripts that version 0.1.0 wrote leave it unsaid
-        sampling = usual(bool(model.dimensions), fixed_length=True)
     cores = cores or os.cpu_count() or 1
     settings = sampling or usual(bool(model.dimensions))
-    request = Request(layout, settings, seed, cores, progress, program)
     run = find_engine(engine).run  # imports its module, before the clock starts
     started = time.perf_counter()
     # BLAS threads only spin on matrices this small, and would make sums depend on the core count.
     with _thread_pools(engine).limit(limits=1):
+        layout, anchors = screened(layout)
+        request = Request(layout, settings, seed, cores, progress, program)
         # Settings that were asked for are kept to, so no fit of a study is ever cut short.
         found, trial = explained(run, request, may_stop=not sampling and engine != "mml")
         result = Fit(
@@ -97,6 +100,7 @@ def fit(
             effects=found.effects,
             sampling=sampling or trial,
             missing=found.missing,
+            anchors=anchors,
         )
         if request.sampling.score_persons:
             progress("Scoring persons", None)

@@ -3,8 +3,10 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pydantic
 
 from irt_core.data.responses import Responses
 from irt_core.data.values import counted, listed
@@ -55,12 +57,15 @@ class Bank(Part):
     Attributes:
         fixed: False takes the values as priors, as wide as their standard errors.
         default_se: The standard error where the bank gives none.
+        keep_drifted: Hold every anchor. By default, a fit estimates afresh those whose answers
+            have drifted from the bank's values.
     """
 
     known: tuple[Known, ...]
     fixed: bool = True
     default_se: float = 0.1
     origin: Origin | None = None
+    keep_drifted: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,6 +77,11 @@ class Bank(Part):
         )[0]
         if count > 1:
             raise InputError(f"The bank has {parameter} of {item!r} {count} times.")
+
+    @pydantic.model_serializer(mode="wrap")
+    def _in_a_file(self, serialise: Any) -> dict[str, Any]:
+        """A model's file, and so its hash, names this setting only where it is on."""
+        return {x: y for x, y in serialise(self).items() if x != "keep_drifted" or y}
 
     @property
     def items(self) -> tuple[str, ...]:

@@ -32,16 +32,18 @@ class Layout:
     model: Model
     design: Design
     dif: DIFDesign | None
+    drifted: tuple[str, ...] = ()  # items of the bank that are estimated as new ones
 
     @classmethod
-    def of(cls, responses: Responses, model: Model) -> "Layout":
+    def of(cls, responses: Responses, model: Model, drifted: tuple[str, ...] = ()) -> "Layout":
         """Refuses, with the reason, what cannot be estimated from these data."""
         model.check(responses)
         design = model.population.design(responses)
         if model.bank:
             model.bank.check(responses, model.response)
             design = replace(design, reference=None)
-        layout = cls(responses, model, design, model.dif.design(responses) if model.dif else None)
+        dif = model.dif.design(responses) if model.dif else None
+        layout = cls(responses, model, design, dif, drifted)
         check_weights(responses, design, layout.dif)
         if len(design.groups.levels) > 1:
             layout._check_groups(design.groups)
@@ -54,8 +56,9 @@ class Layout:
     def parameters(self) -> dict[str, Parameter]:
         """All that a fit has draws of, by name."""
         model, responses = self.model, self.responses
-        fixed = model.bank.items if model.bank and model.bank.fixed else ()
-        found = model.response.declare(responses.n_categories, ~np.isin(responses.items, fixed))
+        fixed = self.known[0] if model.bank and model.bank.fixed else []
+        free = ~np.isin(range(responses.n_items), fixed)
+        found = model.response.declare(responses.n_categories, free)
         if model.bank and model.response.common_slope:
             found[0] = found[0].declared(0)
         found += [ITEM_POPULATION[x].declared(0, p) for x, p in model.item_population().items()]
@@ -118,7 +121,7 @@ class Layout:
         width = 2 + self.model.response.extra_slots(self.responses.n_categories).shape[1]
         if not (bank := self.model.bank):
             return np.zeros(0, np.intp), np.zeros((0, width)), np.zeros((0, width))
-        row = {item: i for i, item in enumerate(bank.items)}
+        row = {item: i for i, item in enumerate(bank.items) if item not in self.drifted}
         ours = np.flatnonzero([item in row for item in self.responses.items])
         theirs = [row[self.responses.items[k]] for k in ours]
         values, se = (

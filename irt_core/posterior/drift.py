@@ -29,6 +29,12 @@ NEGLIGIBLE = 0.3  # logits: the root mean square gap between an anchor's two lin
 _FOR_LEVEL = 0.75  # its share of those chances: items change in difficulty more often than in slope
 _LEAST_SD, _MOST_ROUNDS, _MOST_NAMED = 0.01, 10, 12
 _CELLS_AT_ONCE = 500_000
+METHOD = (
+    "An anchor counts as drifted if, under the link that the stable ones give, its expected score "
+    f"differs by over {NEGLIGIBLE:g} logits with p < {EACH_FALSE_ALARM:g} in a Wald test of level "
+    f"and slope, provided that some anchor has p < {ANY_FALSE_ALARM:g} after Bonferroni's "
+    "correction."
+)
 
 Anchors = NDArray[np.bool_]
 

@@ -93,6 +93,8 @@ class Fit(Displayed):
             lacks one, and population parameters as (chain, draw). Maximum likelihood has one
             "chain": the estimate, then draws from its normal approximation.
         diagnostics: `converged`, and the figures and problems behind it.
+        anchors: With an item bank, each anchor's status and whether it was `used`, as in
+            `ScaleLink.anchors`. A drifted one that was not used is estimated as a new item.
         missing: What a failed step after sampling left out, and why. Nearly always empty.
     """
 
@@ -117,6 +119,7 @@ class Fit(Displayed):
     sampling: Sampling | None = None  # None is the model's default
     provisional_for: Model | None = None  # whose Stan fit this one stands in for
     missing: tuple[str, ...] = ()
+    anchors: pd.DataFrame | None = None
 
     def summary(self, *parameters: str) -> pd.DataFrame:
         """A row for each parameter, labelled as in ArviZ: `a[q1]`.
@@ -159,7 +162,8 @@ class Fit(Displayed):
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout.of(self.responses, self.model)
+        drifted = () if self.anchors is None else self.anchors["item"][~self.anchors["used"]]
+        return Layout.of(self.responses, self.model, tuple(drifted))
 
     @property
     def parameters(self) -> dict[str, Parameter]:

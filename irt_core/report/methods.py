@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from irt_core.analysis.items.bank import drift_methods
 from irt_core.data.values import counted, listed
 from irt_core.engines.engine import describe
 from irt_core.models.description import model_text
@@ -33,6 +34,8 @@ def fit_methods(fit: Fit) -> list[str]:
     if len(design.groups.levels) > 1 and design.reference is not None:
         reference = design.groups.levels[design.reference]
         model += f" The reference, at mean 0 and SD 1, is {reference!r}."
+    if fit.anchors is not None:
+        model += f" {drift_methods(fit)}"
     if fit.layout.forms_differ:
         model += (
             " Since items had different takers, their mean easiness is linear in the takers' mean "

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from irt_core.engines.engine import program_for
 from irt_core.exports import csv_bytes
@@ -39,10 +39,13 @@ def reproduction_zip(fit: Fit) -> bytes:
         engine=fit.engine,
         has_chains=fit.diagnostics.has_chains,
     )
+    model = fit.model
+    if model.bank and fit.anchors is None:  # it held every anchor, unchecked
+        model = replace(model, bank=replace(model.bank, keep_drifted=True))
     files = {
         "reproduce.py": script.encode(),
         "responses.json": json_bytes(data, indent=None),
-        "model.json": model_to_json(fit.model).encode(),
+        "model.json": model_to_json(model).encode(),
         "original/items.csv": csv_bytes(fit.items),
         "original/versions.json": json_bytes(fit.versions),
     }

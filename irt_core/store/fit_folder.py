@@ -37,7 +37,7 @@ _ALWAYS = (
 )
 # Not every saved fit has these, so one of them beside a fit may be the user's own. A fit's
 # about.json says whether it wrote each.
-_RECORDED = {"dif.csv": "dif", "review.csv": "review"}
+_RECORDED = {"dif.csv": "dif", "review.csv": "review", "drift.csv": "drift"}
 FILES = (*_ALWAYS, *_RECORDED)
 
 
@@ -61,8 +61,7 @@ def write_fit(fit: Fit, folder: Path) -> Fit:
     about = about_responses(fit.responses) | {
         "model": model,
         "covariates": covariates_fingerprint(fit.model, fit.responses),
-        "dif": "dif.csv" in tables,
-        "review": "review.csv" in tables,
+        **{key: name in tables for name, key in _RECORDED.items()},
         "seed": int(fit.seed),
         "engine": fit.engine,
         "provisional_for": fit.provisional_for and model_to_json(fit.provisional_for),
@@ -95,6 +94,7 @@ def _table_makers(fit: Fit) -> dict[str, Callable[[], pd.DataFrame]]:
             formula=f"{formula}; {intercepts.FORMULA}"
         ),
         **({"dif": partial(dif_items, fit)} if fit.model.dif else {}),
+        **({} if fit.anchors is None else {"drift": fit.anchors.copy}),
     }
 
 
@@ -117,7 +117,8 @@ def check_destination(folder: Path, model: Model | None = None) -> None:
             record.read_about(folder / RECORD)
         except record.UnreadableError as error:
             raise InputError(f"{error} Choose another folder for the fit.") from None
-    names = [name for name in FILES if name != "dif.csv" or (model and model.dif)]
+    needed = {"dif.csv": model and model.dif, "drift.csv": model and model.bank}
+    names = [name for name in FILES if needed.get(name, True)]
     ours = _written(folder)
     if taken := [name for name in names if name not in ours and (folder / name).exists()]:
         raise InputError(

@@ -218,6 +218,12 @@ def _bank(model: Model, responses: Responses) -> None:
     if not bank.fixed:
         error = bound("bank-se", bank.default_se, lambda m, x: with_part(m, "bank.default_se", x))
         st.number_input("Standard error, where it gives none", 0.001, 5.0, step=0.05, **error)
+    st.toggle(
+        "Hold anchors that have drifted too",
+        help="Otherwise a fit finds the bank's items that these answers no longer bear out, and "
+        "estimates them afresh.",
+        **bound("bank-keep", bank.keep_drifted, lambda m, x: with_part(m, "bank.keep_drifted", x)),
+    )
     remove = action("remove-bank", lambda model, _: with_structure(model, bank=None))
     st.button("Remove the bank", **remove)
 
