@@ -59,13 +59,14 @@ nav:
       - models.md
       - pooling.md
       - item-features.md
-      - Groups, DIF and linking: populations.md
+      - Groups, DIF and banks: populations.md
       - dimensions.md
       - engines.md
   - After a fit:
       - item-review.md
       - checks.md
       - scoring.md
+      - linking.md
       - reports.md
   - Studies and teaching:
       - studies.md
@@ -89,6 +90,7 @@ nav:
       - Pooling: evidence/pooling.md
       - evidence/planning.md
       - evidence/detection.md
+      - Linking: evidence/linking.md
       - evidence/speed.md
       - Replication: evidence/replication.md
   - Project:

@@ -5,6 +5,8 @@ from .analysis.checks.verdicts import Check as Check
 from .analysis.groups.dif import dif_items as dif_items
 from .analysis.items.features import predicted_items as predicted_items
 from .analysis.items.review import review_items as review_items
+from .analysis.linking.link import ScaleLink as ScaleLink
+from .analysis.linking.link import link as link
 from .analysis.persons.plausible import plausible_values as plausible_values
 from .data.coding import ItemCoding as ItemCoding
 from .data.examples import load_example as load_example
@@ -60,3 +62,4 @@ from .study.results import Study as Study
 from .study.runner import run_study as run_study
 from .terminal import progress_bar as progress_bar
 from .version import __version__ as __version__
+from .views.scale_link import plot_link as plot_link

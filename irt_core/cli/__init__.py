@@ -18,6 +18,7 @@ _COMMANDS = {
     "read": ("read:read", "Say how a file is read, and write its scores."),
     "fit": ("fit_options:fit", "Fit a model to a file of responses."),
     "score": ("score:score", "Score new persons against a saved fit."),
+    "link": ("link:link", "Put one saved fit on the scale of another."),
     "report": ("report:report", "Write a report of a fit or a study."),
     "simulate": ("simulate:simulate", "Simulate responses with known parameters."),
     "study": ("study:study", "Run simulation studies and summarise them."),

@@ -16,6 +16,7 @@ from irt_core.errors import InputError
 from irt_core.models.bank import FARTHEST, LEAST_SLOPE, Bank, Known, Origin
 from irt_core.models.item_prior.scales import has_difficulty
 from irt_core.models.item_table import as_typed, text_rows
+from irt_core.models.latent.testlets import SPECIFIC
 from irt_core.models.response import Graded, PartialCredit, ResponseModel
 
 _PARAMETER = re.compile(r"[abd]\d{0,2}|[cgu]|ak\d{1,2}")
@@ -43,6 +44,11 @@ def bank_from_bytes(
     data: bytes, file_name: str, response: ResponseModel | None = None, items: Sequence[str] = ()
 ) -> Bank:
     rows, spelled = _rows(data, file_name)
+    if any(row.get("parameter") == SPECIFIC.name for row in rows):
+        raise InputError(
+            "The bank comes from a fit with testlets, and a bank's items must be independent. Fit "
+            "the new answers with testlets too, and link the two fits."
+        )
     formula = rows[0].get("formula", "").partition("; each intercept")[0]
     formula = formula if formula.startswith("P(") else ""
     if response and formula not in ("", response.formula):

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
 from irt_core.data.values import counted, listed
+from irt_core.models.latent.averaged import AveragedCurves
 from irt_core.models.parameters import Draws
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
@@ -43,7 +44,7 @@ Anchors = NDArray[np.bool_]
 class Curves:
     """Items on one scale, and the mean and SD of their takers' abilities."""
 
-    response: ResponseModel
+    response: ResponseModel | AveragedCurves
     items: Draws  # (draw, item). The first is the estimate, and the rest show its error.
     top: Indices  # each item's highest score
     mean: float

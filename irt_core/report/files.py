@@ -1,10 +1,12 @@
-"""The files that a fit or a study can be written as, by suffix."""
+"""The files that a fit, a link or a study can be written as, by suffix."""
 
 from pathlib import Path
 
+from irt_core.analysis.linking.link import ScaleLink
 from irt_core.errors import InputError
 from irt_core.posterior.fit import Fit
 from irt_core.report.fit_report import fit_html, fit_workbook
+from irt_core.report.link_report import link_bytes
 from irt_core.report.reproduction import reproduction_zip
 from irt_core.report.study_report import study_html, study_workbook
 from irt_core.scoring.scale import Scale
@@ -15,7 +17,7 @@ SUFFIXES = (".html", ".xlsx", ".zip")
 
 
 def report_bytes(
-    subject: Fit | Study | SelectedFits,
+    subject: Fit | ScaleLink | Study | SelectedFits,
     suffix: str,
     compared: Fit | None = None,
     scale: Scale | None = None,
@@ -31,6 +33,10 @@ def report_bytes(
         if suffix == ".zip":
             return reproduction_zip(subject)
         return (fit_html if suffix == ".html" else fit_workbook)(subject, compared, scale)
+    if isinstance(subject, ScaleLink):
+        if suffix == ".zip" or compared:
+            raise InputError("A script and a comparison are for fits. A link has .html and .xlsx.")
+        return link_bytes(subject, suffix, scale)
     if suffix == ".zip" or compared or scale:
         raise InputError(
             "A script, a comparison and a reporting scale are for fits. To make a study again, "
@@ -41,7 +47,7 @@ def report_bytes(
 
 
 def save_report(
-    subject: Fit | Study | SelectedFits,
+    subject: Fit | ScaleLink | Study | SelectedFits,
     path: str | Path,
     compared: Fit | None = None,
     scale: Scale | None = None,

@@ -2,14 +2,35 @@
 
 from irt_core.analysis.findings import thin_links
 from irt_core.analysis.groups import means
-from irt_core.analysis.items.bank import items_on_scale
+from irt_core.analysis.items.bank import drift_findings, has_drift, items_on_scale
 from irt_core.charts import groups as charts
 from irt_core.charts.marks import HDI
 from irt_core.data.values import counted
 from irt_core.views.blocks import Blocks, Chart, Table, Verdict
 from irt_core.views.groups import SECTION, fitted_to_screen, group_view, has_several
 from irt_core.views.persons import plausible
+from irt_core.views.registry import view
+from irt_core.views.scale_link import drift_blocks
 from irt_core.views.shown import Shown
+
+
+def _drifted(shown: Shown) -> Blocks:
+    yield Verdict(drift_findings(shown.fit), "unsure" if shown.fit.layout.drifted else "warning")
+
+
+# Above the tabs, wherever the bank's scale is read. A report has it with the chart.
+for _page in ("results", "groups", "decisions"):
+    view(f"drifted_on_{_page}", page=_page, applies=has_drift, plotted=False)(_drifted)
+
+
+@group_view(
+    "drift", "Item bank", section="Drift from the bank", applies=lambda fit: fit.anchors is not None
+)
+def drift(shown: Shown) -> Blocks:
+    if shown.in_report or not has_drift(shown.fit):
+        yield Verdict(drift_findings(shown.fit))
+    assert shown.fit.anchors is not None
+    yield from drift_blocks(shown.fit.anchors, "the bank")
 
 
 @group_view("bank", "Item bank", applies=lambda fit: fit.model.bank)

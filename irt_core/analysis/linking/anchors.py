@@ -24,7 +24,7 @@ class CommonItems:
     def of(cls, fit: Fit, to: Fit, chosen: Sequence[str] | None = None) -> "CommonItems":
         """By name, in any letter case. `chosen` limits them, by the first fit's names."""
         ours, theirs = fit.responses, to.responses
-        pairs = _same_names(ours.items, theirs.items)
+        pairs = same_names(ours.items, theirs.items)
         if chosen is not None:
             wanted = positions(fit, chosen)
             if lacking := [ours.items[k] for k in wanted if k not in pairs]:
@@ -83,8 +83,8 @@ def positions(fit: Fit, names: Sequence[str]) -> list[int]:
     return [k for k, item in enumerate(items) if item in found]
 
 
-def _same_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
-    """Names that differ only in case within one fit are two items, and must match exactly."""
+def same_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
+    """By position. Names that differ only in case within one fit must match exactly."""
     ours_folded, theirs_folded = ([x.casefold() for x in names] for names in (ours, theirs))
     counts = Counter(ours_folded) | Counter(theirs_folded)
     exact = {name: j for j, name in enumerate(theirs)}

@@ -16,7 +16,7 @@ from irt_core.display import Display, Displayed
 from irt_core.engines import provisional
 from irt_core.errors import InputError
 from irt_core.models.catalogue import ITEM_PARAMETERS
-from irt_core.models.parameters import Role
+from irt_core.models.parameters import SLOPE, Role
 from irt_core.models.priors import Vector
 from irt_core.posterior import drift
 from irt_core.posterior.drift import Curves
@@ -50,6 +50,7 @@ class ScaleLink(Displayed):
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     curves: tuple[Curves, Curves]
+    forms: tuple[tuple[int, ...], tuple[int, ...]]  # the items that raw scores are totals of
 
     def constants(self) -> pd.DataFrame:
         """quantity, estimate, se, hdi_low, hdi_high.
@@ -62,23 +63,25 @@ class ScaleLink(Displayed):
         values = slope, intercept, slope * own.mean + intercept, slope * own.sd
         return _summary({"quantity": names}, "estimate", np.column_stack(values))
 
-    def raw_scores(
+    def with_forms(
         self, items: Sequence[str] | None = None, to_items: Sequence[str] | None = None
-    ) -> pd.DataFrame:
-        """For each total on the first form, the total on the second that takes the same ability.
-
-        The columns are raw_score, equivalent, se, hdi_low and hdi_high. The error is the table's
-        own, not that of a person's score.
+    ) -> "ScaleLink":
+        """The same link, whose raw scores are totals over these items, such as two booklets'.
 
         Args:
             items: The first form, by names or patterns. By default, all that anybody answered.
             to_items: The same for the second.
         """
+        return replace(self, forms=(_form(self.fit, items), _form(self.to, to_items)))
+
+    def raw_scores(self) -> pd.DataFrame:
+        """For each total on the first form, the total on the second that takes the same ability.
+
+        The columns are raw_score, equivalent, se, hdi_low and hdi_high. The error is the table's
+        own, not that of a person's score.
+        """
         own, other = self.curves
-        forms = [
-            curves.of_items(_form(fit, chosen))
-            for fit, curves, chosen in ((self.fit, own, items), (self.to, other, to_items))
-        ]
+        forms = [x.of_items(list(form)) for x, form in zip(self.curves, self.forms, strict=True)]
         totals = [form.total(POINTS) for form in forms]
         for ordinal, total in zip(_ORDINALS, totals, strict=True):
             if (np.diff(total[0, abs(POINTS) <= 2]) <= 0).any():
@@ -118,9 +121,9 @@ class ScaleLink(Displayed):
         slope, intercept = (self.draws[[name]].to_numpy() for name in ("slope", "intercept"))
         draws = {name: x.astype(float) for name, x in self.fit.item_draws(len(slope)).items()}
         for name, values in draws.items():
-            if (role := ITEM_PARAMETERS[name].role) is Role.SLOPE:
+            if name == SLOPE.name:
                 draws[name] = values / slope
-            elif role is Role.DIFFICULTY:
+            elif ITEM_PARAMETERS[name].role is Role.DIFFICULTY:
                 draws[name] = values * slope + intercept
         own = meaningful_items(self.fit)
         places = pd.Index(self.fit.responses.items).get_indexer(own["item"])
@@ -156,14 +159,16 @@ class ScaleLink(Displayed):
         ]
 
     def form_notes(self) -> list[str]:
-        """Cautions about a table for all of each fit's items."""
-        notes = []
-        for ordinal, fit, curves in zip(_ORDINALS, (self.fit, self.to), self.curves, strict=True):
-            form, answered = _form(fit, None), fit.responses.answered
+        """Cautions about the table of raw scores."""
+        notes, fits = [], (self.fit, self.to)
+        for ordinal, fit, curves, items in zip(
+            _ORDINALS, fits, self.curves, self.forms, strict=True
+        ):
+            form, answered = list(items), fit.responses.answered
             if answered[:, form].sum(axis=1).max() < 0.9 * len(form):
                 notes.append(
-                    f"Nobody in the {ordinal} fit took all of its {len(form):,} items. For a table "
-                    "of one booklet, choose its items."
+                    f"Nobody in the {ordinal} fit took all {len(form):,} items of its form. For a "
+                    "table of one booklet, choose its items."
                 )
             falls = (curves.items["a"][:, form] < 0).mean(axis=0) > 0.975
             if falling := [fit.responses.items[k] for k in np.array(form)[falls]]:
@@ -220,7 +225,7 @@ def through(
     if not itself:  # fits from one seed have their random numbers in common
         other = other.of_draws(np.r_[0, len(other.items["a"]) - 1 : 0 : -1])
     first, second = own.of_items(common.own), other.of_items(common.other)
-    slopes = np.array([x.items["a"][0] * x.sd / x.response.link_scale for x in (first, second)])
+    slopes = np.array([x.items["a"][0] * x.sd for x in (first, second)])
     if np.median(slopes.prod(axis=0)) < 0:
         raise InputError(
             "Most common items rise with ability in one fit and fall in the other, so the two "
@@ -251,10 +256,18 @@ def through(
     intercept = other.mean + other.sd * intercept - slope * own.mean
     draws = pd.DataFrame({"slope": slope[1:], "intercept": intercept[1:]})
     notes = (*common.notes, *_notes(fit, to, itself))
-    found = ScaleLink(
-        fit, to, float(slope[0]), float(intercept[0]), table, draws, notes, (), (own, other)
+    return ScaleLink(
+        fit,
+        to,
+        slope=float(slope[0]),
+        intercept=float(intercept[0]),
+        anchors=table,
+        draws=draws,
+        notes=notes,
+        warnings=tuple(_warnings(fit, to, table)),
+        curves=(own, other),
+        forms=(_form(fit, None), _form(to, None)),
     )
-    return replace(found, warnings=tuple(_warnings(found)))
 
 
 def _notes(fit: Fit, to: Fit, itself: bool) -> list[str]:
@@ -266,7 +279,12 @@ def _notes(fit: Fit, to: Fit, itself: bool) -> list[str]:
             "The two fits are of the same answers. The intervals take them for separate samples, "
             "and so are too wide."
         )
-    if fit.model.formula != to.model.formula:
+    if fit.model.testlets or to.model.testlets:
+        notes.append(
+            "A fit with testlets is linked by its draws as they are, with any pooling in them. In "
+            "small samples of very unlike forms, that can bias a link."
+        )
+    if fit.model.response.formula != to.model.response.formula:
         notes.append(
             f"The fits have different response models ({fit.model.title}; {to.model.title}). Their "
             "expected scores are matched, and the linked items keep the first fit's model."
@@ -274,22 +292,22 @@ def _notes(fit: Fit, to: Fit, itself: bool) -> list[str]:
     return notes
 
 
-def _warnings(found: ScaleLink) -> list[str]:
+def _warnings(fit: Fit, to: Fit, anchors: pd.DataFrame) -> list[str]:
     warnings = []
-    for ordinal, fit in zip(_ORDINALS, (found.fit, found.to), strict=True):
-        if not fit.diagnostics.converged:
-            problems = " ".join(fit.diagnostics.problems)
+    for ordinal, each in zip(_ORDINALS, (fit, to), strict=True):
+        if not each.diagnostics.converged:
+            problems = " ".join(each.diagnostics.problems)
             lead = f"The {ordinal} fit did not converge, so do not rely on this link."
             warnings.append(f"{lead} {problems}".strip())
-        if notice := provisional.notice(fit):
+        if notice := provisional.notice(each):
             warnings.append(f"The {ordinal} fit: {notice}")
-    used = found.anchors["used"]
+    used = anchors["used"]
     if used.sum() < FEWEST_COMMON_ITEMS:
         warnings.append(
             f"The link rests on {counted(used.sum(), 'anchor')}. With so few, a change in one is "
             "hard to see, and would pass for a difference in ability."
         )
-    if (used & (found.anchors["status"] == drift.DRIFTED)).any():
+    if (used & (anchors["status"] == drift.DRIFTED)).any():
         warnings.append(
             "Drifted anchors were kept, so their change passes for a difference in ability."
         )
@@ -300,12 +318,12 @@ def _same_answers(fit: Fit, to: Fit) -> bool:
     return np.array_equal(fit.responses.scores, to.responses.scores)
 
 
-def _form(fit: Fit, chosen: Sequence[str] | None) -> list[int]:
+def _form(fit: Fit, chosen: Sequence[str] | None) -> tuple[int, ...]:
     if chosen is None:
-        return np.flatnonzero(fit.responses.answered.any(axis=0)).tolist()
+        return tuple(np.flatnonzero(fit.responses.answered.any(axis=0)).tolist())
     if not (found := positions(fit, chosen)):
         raise InputError("A form needs at least one item.")
-    return found
+    return tuple(found)
 
 
 def _summary(labels: dict[str, object], name: str, values: Vector) -> pd.DataFrame:

@@ -33,10 +33,12 @@ def item_curves(fit: Fit, n_draws: int, unshrunk: bool = True) -> Curves:
         centre = draws[0]
     else:
         centre = np.median(draws, axis=0)
-        if unshrunk:
+        if unshrunk and not fit.model.testlets:  # whose items are not independent
             centre, draws = _without_prior(fit, coordinates, centre, draws)
     found = coordinates.items(np.concatenate([centre[None], draws]))
-    return Curves(fit.model.response, found, fit.responses.n_categories - 1, mean, sd)
+    for name in items.keys() - found.keys():  # slopes on passages
+        found[name] = np.vstack([np.median(items[name], axis=0), items[name]])
+    return Curves(fit.model.curves, found, fit.responses.n_categories - 1, mean, sd)
 
 
 def _without_prior(
