@@ -1,9 +1,11 @@
 from .analysis.checks.comparison import Predictions as Predictions
 from .analysis.checks.comparison import compare as compare
+from .analysis.checks.dependent_sets import model_for_pairs as model_for_pairs
 from .analysis.checks.sensitivity import prior_sensitivity as prior_sensitivity
 from .analysis.checks.verdicts import Check as Check
 from .analysis.groups.dif import dif_items as dif_items
 from .analysis.items.features import predicted_items as predicted_items
+from .analysis.items.passages import passage_effects as passage_effects
 from .analysis.items.review import review_items as review_items
 from .analysis.linking.link import ScaleLink as ScaleLink
 from .analysis.linking.link import link as link

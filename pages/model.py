@@ -18,6 +18,7 @@ from pages.widgets.display import chart, plain, refusals
 from pages.widgets.feature_editor import edit_features
 from pages.widgets.persons_editor import edit_persons
 from pages.widgets.state import current_model, current_responses, launch, refusal
+from pages.widgets.testlet_editor import edit_testlets
 
 st.title("Model", anchor=False)
 responses, model = current_responses(), current_model()
@@ -60,6 +61,9 @@ with st.container(border=True):
 if responses and not model.latent.multidimensional:
     with st.expander("Groups, schools, waves, DIF and item banks", not model.is_plain):
         edit_persons(model, responses)
+if responses and not model.latent.multidimensional:
+    with st.expander("Passages: testlet and bifactor models", bool(model.testlets)):
+        edit_testlets(model, responses)
 if responses and model.item_prior.takes_features:
     with st.expander("Item features", bool(model.features)):
         edit_features(model, responses)

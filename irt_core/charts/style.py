@@ -53,7 +53,9 @@ def model_colour(model: Model | str) -> str:
     if isinstance(model, Model):
         if not model.item_prior.proper:  # marginal maximum likelihood
             return VERMILION
-        model = replace(model, **NO_STRUCTURE)  # with groups, a preset keeps its colour
+        model = replace(
+            model, **NO_STRUCTURE, testlets=None
+        )  # with groups, a preset keeps its colour
         presets = (name for name, preset in NAMED.items() if preset == model)
         model = next(presets, None) or model_to_json(replace(model, name=""))
     other = _OTHER_COLOURS[zlib.crc32(model.encode()) % len(_OTHER_COLOURS)]

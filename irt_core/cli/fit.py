@@ -12,6 +12,7 @@ from irt_core.analysis.findings import fit_findings
 from irt_core.analysis.groups.dif import dif_items
 from irt_core.analysis.items import classical
 from irt_core.analysis.items.features import findings as feature_findings
+from irt_core.analysis.items.passages import passage_findings
 from irt_core.analysis.persons.plausible import plausible_values
 from irt_core.cli import features
 from irt_core.cli.output import check_output, write_output
@@ -134,6 +135,7 @@ def _after(result: Fit, out: Path, missing: list[str]) -> None:
     with _noted_in(missing, "a summary of its findings"):
         lines += fit_findings(result)
         lines += feature_findings(result) if result.model.features else []
+        lines += passage_findings(result) if result.model.testlets else []
         if result.model.dif:
             flagged = dif_items(result).query("status == 'flagged'")["item"]
             lines.append(f"Flagged for DIF: {listed(flagged) or 'no item'}.")

@@ -22,7 +22,7 @@ TITLES = {
     "paper-full": "The paper's whole study",
     "tau-priors": "Priors for τ",
 }
-_NAMES = ("mml", *PRESETS, "gibbs", "2pl-probit-conjugate")
+_NAMES = ("mml", *PRESETS, "pooled-testlets", "pooled-bifactor", "gibbs", "2pl-probit-conjugate")
 _USUAL_LEVELS = CHOICES | {"bad_items": (0.0, 0.05, 0.1, 0.2)}
 
 draft = cache(read_plan)

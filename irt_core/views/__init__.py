@@ -19,7 +19,7 @@ from irt_core.views.shown import Shown
 __all__ = ["VIEWS", "Shown", "View", "names", "plot", "view"]
 
 # Importing registers them, and their order is that of the tabs and of a section's parts.
-_MODULES = "cautions review features curves shrinkage estimates persons checks comparison"
+_MODULES = "cautions review features curves shrinkage estimates testlets persons checks comparison"
 for _module in f"{_MODULES} groups clusters dif linking dimensions diagnostics samplers".split():
     import_module(f"{__name__}.{_module}")
 

@@ -3,13 +3,24 @@
 from functools import partial
 
 from irt_core.analysis.checks import pairs, scores
+from irt_core.analysis.checks.dependent_sets import model_for_pairs
 from irt_core.analysis.checks.groups import Mask, groups
 from irt_core.analysis.checks.mean_squares import mean_squares
 from irt_core.analysis.checks.residuals import residual_checks
 from irt_core.analysis.checks.verdicts import Check
 from irt_core.charts import checks as charts
 from irt_core.posterior.fit import Fit
-from irt_core.views.blocks import Beside, Blocks, Chart, Download, Table, Tone, Verdict, note
+from irt_core.views.blocks import (
+    Beside,
+    Blocks,
+    Chart,
+    Download,
+    FitButton,
+    Table,
+    Tone,
+    Verdict,
+    note,
+)
 from irt_core.views.options import one_of
 from irt_core.views.registry import view
 from irt_core.views.shown import Shown
@@ -110,6 +121,11 @@ def q3(shown: Shown) -> Blocks:
 
 def _pairs(shown: Shown, check: Check, statistic: str, name: str, reading: str) -> Blocks:
     yield verdict(check)
+    if model := model_for_pairs(shown.fit, check.table):
+        if any(x.model == model for x in shown.available):
+            yield note(f"That model has been fitted: choose {model.name} above.")
+        else:
+            yield FitButton("Fit that model", [model])
     if check.flagged is not None:
         figure = charts.pair_map(check, shown.fit.responses.items, statistic, name)
         if shown.narrow:

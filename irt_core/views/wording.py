@@ -29,7 +29,17 @@ def heading(column: str) -> str:
 
 def is_share(column: str) -> bool:
     """Whether it is shown as a percentage."""
-    return column.startswith(("coverage", "narrowing", "probability", "p_dead", "p_reversed"))
+    return column.startswith(
+        (
+            "coverage",
+            "narrowing",
+            "probability",
+            "p_dead",
+            "p_reversed",
+            "own_share",
+            "information_share",
+        )
+    )
 
 
 def blank_columns(rows: pd.DataFrame) -> list[str]:

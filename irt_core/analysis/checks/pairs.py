@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from irt_core.analysis.checks.dependent_sets import model_for_pairs
 from irt_core.analysis.checks.groups import Mask, answers_of, weights_of
 from irt_core.analysis.checks.replicates import (
     PREDICTIVE_DRAWS,
@@ -48,14 +49,15 @@ class _Pairs:
         self.first, self.second = np.nonzero(tested)
         self.common, self.weight = both[tested], weight[tested]
 
-    def check(self, judged: Judged, draws: int, **statistics: np.ndarray) -> Check:
+    def check(self, fit: Fit, judged: Judged, draws: int, **statistics: np.ndarray) -> Check:
         names = {
             "item": pd.Categorical.from_codes(self.first, list(self.items)),
             "other": pd.Categorical.from_codes(self.second, list(self.items)),
             "persons": self.common.astype(np.int32),
         }
         table = worst_first(pd.DataFrame(names | statistics | judged.columns()))
-        return Check(judged.outcome, _verdict(table), table, limit=judged.limit, draws=draws)
+        verdict = _verdict(table) + _offer(fit, table)
+        return Check(judged.outcome, verdict, table, limit=judged.limit, draws=draws)
 
 
 def odds_ratios(fit: Fit, persons: Mask | None = None) -> Check:
@@ -79,7 +81,7 @@ def odds_ratios(fit: Fit, persons: Mask | None = None) -> Check:
     logs = np.concatenate([log_ratio(batch) for batch in counts])
     observed, expected = np.exp(logs[0]), np.exp(logs[1:].mean(axis=0))
     judged = judge(logs[:1], logs[1:])
-    return pairs.check(judged, len(logs) - 1, odds_ratio=observed, expected=expected)
+    return pairs.check(fit, judged, len(logs) - 1, odds_ratio=observed, expected=expected)
 
 
 def q3(fit: Fit, persons: Mask | None = None) -> Check:
@@ -101,7 +103,9 @@ def q3(fit: Fit, persons: Mask | None = None) -> Check:
 
     batches = residual_batches(fit, pairs.answered, affordable(fit, RESIDUAL_DRAWS, 2 * len(i)))
     values = np.concatenate([correlations(batch) for batch in batches])
-    return pairs.check(judge(values[:, 0], values[:, 1]), len(values), q3=values[:, 0].mean(axis=0))
+    return pairs.check(
+        fit, judge(values[:, 0], values[:, 1]), len(values), q3=values[:, 0].mean(axis=0)
+    )
 
 
 def _where_answered(values: np.ndarray, answered: Mask) -> np.ndarray:
@@ -109,6 +113,18 @@ def _where_answered(values: np.ndarray, answered: Mask) -> np.ndarray:
     if answered.all():
         return np.repeat(values.sum(axis=-1, keepdims=True), len(answered), axis=-1)
     return values @ answered.T.astype(np.float32)
+
+
+def _offer(fit: Fit, table: pd.DataFrame) -> str:
+    model = model_for_pairs(fit, table)
+    if not (model and model.testlets):
+        return ""
+    if fit.model.testlets and model.testlets.members == fit.model.testlets.members:
+        return " A bifactor model would let the items of a passage differ in how much they share."
+    members = model.testlets.members
+    sets = named(f"{x.name} ({named(x.items)})" for x in members)
+    kind = "bifactor" if model.testlets.bifactor else "testlet"
+    return f" A {kind} model would allow for that, with {counted(len(members), 'passage')}: {sets}."
 
 
 def _verdict(table: pd.DataFrame) -> str:

@@ -124,13 +124,13 @@ class Testlets(Part):
     def for_items(self, items: tuple[str, ...]) -> "Testlets | None":
         """Without the items that were dropped. None, if these are another test's items."""
         if not self.members:
-            return self if named_testlets(items) else None
-        left = (
-            replace(old, items=tuple(x for x in old.items if len(_matches(x, items))))
-            for old in self.members
-        )
-        kept = tuple(x for x in left if len(_positions(x, items)) > 1)
-        return replace(self, members=kept) if kept else None
+            return self if any("_" in item for item in items) else None
+        kept = []
+        for old in self.members:
+            left = replace(old, items=tuple(x for x in old.items if len(_matches(x, items))))
+            if left == old or len(_positions(left, items)) > 1:
+                kept.append(left)
+        return replace(self, members=tuple(kept)) if kept else None
 
     def check(self, responses: Responses, common_slope: bool) -> None:
         passages, answered = self.passages(responses.items), responses.answered
