@@ -34,6 +34,9 @@ from .models.latent import Multilevel as Multilevel
 from .models.latent import Waves as Waves
 from .models.latent.dimensions import Multidimensional as Multidimensional
 from .models.latent.loadings import Dimension as Dimension
+from .models.latent.shapes import FlexibleShape as FlexibleShape
+from .models.latent.shapes import SkewNormal as SkewNormal
+from .models.latent.shapes import SkewT as SkewT
 from .models.latent.testlets import Testlet as Testlet
 from .models.latent.testlets import Testlets as Testlets
 from .models.model import Model as Model
@@ -43,6 +46,7 @@ from .models.response import FourParameter as FourParameter
 from .models.response import Graded as Graded
 from .models.response import PartialCredit as PartialCredit
 from .models.response import RatingScale as RatingScale
+from .models.response import SkewNormalLink as SkewNormalLink
 from .posterior.fit import Fit as Fit
 from .posterior.sampling import Sampling as Sampling
 from .report.files import save_report as save_report

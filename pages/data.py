@@ -15,6 +15,7 @@ from pages.widgets import data_editing, data_populations, data_questions, data_s
 from pages.widgets.data_summary import show_summary
 from pages.widgets.display import plain, refusals
 from pages.widgets.links import follow_link
+from pages.widgets.shape_editor import simulated_shape
 from pages.widgets.state import current_data, current_responses, use_responses
 
 _GENERATORS = {"paper": "The paper's: truncated normal a", "model": "The model's: log-normal a"}
@@ -71,9 +72,10 @@ def simulation() -> None:
                 "Share of bad items", 0.0, 0.5, default.bad_items, 0.05, help="Dead or reversed."
             ),
         )
+        shape = simulated_shape(st.columns(4))
         if st.form_submit_button("Simulate", key="simulate", type="primary"):
             with refusals():
-                use_responses(Simulation(*settings).run())
+                use_responses(Simulation(*settings, **shape).run())
 
 
 def unsettled(data_set: DataSet) -> None:

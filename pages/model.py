@@ -17,6 +17,7 @@ from pages.widgets.data_questions import show_refusal
 from pages.widgets.display import chart, plain, refusals
 from pages.widgets.feature_editor import edit_features
 from pages.widgets.persons_editor import edit_persons
+from pages.widgets.shape_editor import edit_shape
 from pages.widgets.state import current_model, current_responses, launch, refusal
 from pages.widgets.testlet_editor import edit_testlets
 
@@ -49,6 +50,8 @@ with right:
             model_editor.file_loader()
 with st.container(border=True):
     model_editor.kind_pickers(model, responses)
+    if not model.latent.multidimensional:
+        edit_shape(model)
     if model.latent.multidimensional:
         names = ", ".join(dimension.name for dimension in model.latent.dimensions)
         st.page_link(

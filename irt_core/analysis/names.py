@@ -19,6 +19,10 @@ _TITLES = {
     "population.correlation": "Correlation between waves or effects",
     "testlets.sd": "SD of a passage",
     "testlets.departure": "How far a slope on a passage is from a × SD",
+    "abilities.skewness": "Skewness of ability, cut off at ±0.99",
+    "abilities.asymmetry": "Asymmetry of ability, cut off at ±0.99",
+    "abilities.tails": "Degrees of freedom of ability, less 4",
+    "abilities.departure": "Each coefficient of the departure from the normal",
     "dif.spread_b": "DIF: SD of an item's difficulty over groups",
     "dif.spread_a": "DIF: SD of its log discrimination",
 }

@@ -25,6 +25,10 @@ _STRUCTURE: dict[str, tuple[str, dict[str, Any]]] = {
         "Of abilities over waves: unstructured, uniform or hankel.  [default: unstructured]",
         {"type": str.lower, "metavar": "KIND"},
     ),
+    "abilities": (
+        "Their shape in each group: normal, skew-normal, skew-t or flexible.  [default: normal]",
+        {"metavar": "SHAPE"},
+    ),
     "dif": ("Test the items for DIF over this column's groups, and write dif.csv.", _COLUMN),
     "anchor": ("An item without DIF, or a pattern.", {"metavar": "ITEM", "multiple": True}),
     "bank": ("A table of known item parameters, held fixed.", {"type": click.Path(path_type=Path)}),

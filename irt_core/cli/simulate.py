@@ -9,6 +9,7 @@ from click.core import ParameterSource
 from irt_core.models.presets import KINDS
 from irt_core.simulation import Generator, Simulation
 from irt_core.simulation.scenarios import SCENARIOS, scenario
+from irt_core.simulation.shapes import TRUE_SHAPES
 from irt_core.store.simulation_folder import save_simulation
 
 
@@ -57,6 +58,13 @@ from irt_core.store.simulation_folder import save_simulation
     help="How much likelier the ablest are to be sampled than the least able. Adds survey weights.",
 )
 @click.option(
+    "--abilities",
+    default=Simulation.abilities,
+    type=click.Choice(TRUE_SHAPES, case_sensitive=False),
+    help="Their shape.",
+)
+@click.option("--skewness", default=Simulation.skewness, help="Of abilities that are not normal.")
+@click.option(
     "--generator",
     default=Simulation.generator,
     type=click.Choice(get_args(Generator), case_sensitive=False),
@@ -70,6 +78,8 @@ def simulate(out: Path, name: str | None, **settings: Any) -> None:
     given = {option for option in settings if source(option) != ParameterSource.DEFAULT}
     if name and given - {"seed"}:
         raise click.UsageError("--scenario takes only --seed and --out.")
+    if "skewness" in given and settings["abilities"] == Simulation.abilities:
+        raise click.UsageError("--skewness needs --abilities, such as skew-normal.")
     if not (name or given >= {"n_persons", "n_items"}):
         raise click.UsageError("Give --persons and --items, or --scenario.")
     responses, model = (

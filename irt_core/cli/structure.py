@@ -11,6 +11,7 @@ from irt_core.errors import InputError
 from irt_core.models.bank_file import read_bank
 from irt_core.models.editing import with_dif, with_part, with_population, with_structure
 from irt_core.models.latent import Groups, Multilevel, Population, Waves, wave_order
+from irt_core.models.latent.shapes import find_shape
 from irt_core.models.model import Model
 from irt_core.models.structure import columns_used, read_for
 
@@ -25,6 +26,7 @@ class Structure:
     stack_waves: bool
     wave_order: str | None
     covariance: str | None
+    abilities: str | None
     dif: str | None
     anchor: tuple[str, ...]
     bank: Path | None
@@ -60,6 +62,8 @@ class Structure:
         given += [Waves(self.person, self.wave)] if self.person and self.wave else []
         given += [Waves(waves.PERSON, waves.WAVE)] if self.stack_waves else []
         _need(len(given) < 2, "Give only one of --group, --formula, --wave and --stack-waves.")
+        if self.abilities is not None:
+            model = with_structure(model, abilities=find_shape(self.abilities))
         model = with_population(model, given[0]) if given else model
         model = with_dif(model, self.dif) if self.dif else model
         if self.reference is not None:

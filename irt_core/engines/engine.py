@@ -127,6 +127,7 @@ class _MaximumLikelihood(Engine):
             "clusters": model.latent.has_clusters,
             "waves": model.latent.has_waves,
             "DIF": model.dif,
+            "abilities that are not normal": model.abilities,
             "an item bank": model.bank,
         }
         if beyond := [name for name, present in parts.items() if present]:
@@ -238,8 +239,9 @@ def _gibbs_needs(model: Model) -> list[str]:
         "one dimension": not model.dimensions,
         "no passages (testlets)": not model.testlets,
         "a single group of persons": model.is_plain,
+        "normal abilities": not model.abilities,
         "a slope for each item": not response.common_slope,
-        "the probit link": response.link_variance == 1,
+        "the probit link": response.link_variance == response.link_sharpness == 1,
         "no upper asymptote": not any(extra.neutral for extra in response.extra_kinds),
         "conjugate item priors": isinstance(model.item_prior, ConjugateItems),
     }

@@ -30,6 +30,10 @@ _NAMES = {name: f"the {x.noun}" for name, x in ITEM_POPULATION.items()} | {
     "population.correlation": "the correlations of waves or cluster effects",
     "testlets.sd": "each passage's SD",
     "testlets.departure": "the distance of an item's slope on its passage from a times that SD",
+    "abilities.skewness": "each skewness of ability, cut off at ±0.99",
+    "abilities.asymmetry": "each asymmetry of ability, cut off at ±0.99",
+    "abilities.tails": "the degrees of freedom of ability, less 4",
+    "abilities.departure": "each coefficient of the departure from the normal",
     "dif.spread_a": "the SD of an item's log discrimination over groups",
     "dif.spread_b": "the SD of an item's difficulty over groups",
 }
@@ -100,6 +104,9 @@ def _items_text(model: Model) -> str:
 def _persons_text(model: Model) -> str:
     moments = "an estimated mean and SD" if model.bank else "mean 0 and SD 1"
     text = model.population.sentence or f"Ability is normal, with {moments}."
+    if shape := model.abilities:
+        text = text.replace("is normal", f"is {shape.noun}", 1)
+        text += " Each group has its own shape." if model.latent.has_groups else ""
     if model.dimensions:
         text = "Abilities are multivariate normal, with means 0 and SDs 1."
     if model.testlets:

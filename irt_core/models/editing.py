@@ -18,6 +18,7 @@ from irt_core.models.latent import Groups, Population, SingleGroup, Waves
 from irt_core.models.latent.dimensions import Dimensions
 from irt_core.models.latent.loadings import Dimension, assign
 from irt_core.models.latent.populations import COVARIANCES
+from irt_core.models.latent.shapes import NORMAL_NAME, SHAPES
 from irt_core.models.model import Model
 from irt_core.models.naming import renamed
 from irt_core.models.naming import with_name as with_name
@@ -147,7 +148,8 @@ def with_preset(model: Model, preset: Model) -> Model:
     """The preset's items, for the model's persons, and with its item features if it takes any."""
     features = model.features if preset.item_prior.takes_features else None
     testlets = None if preset.dimensions else model.testlets
-    return with_structure(preset, **structure(model), features=features, testlets=testlets)
+    kept = structure(model) | {"abilities": model.abilities}
+    return with_structure(preset, **kept, features=features, testlets=testlets)
 
 
 def with_features(model: Model, features: ItemFeatures | None) -> Model:
@@ -166,6 +168,16 @@ def covariance_variants(model: Model) -> list[Model]:
     assert isinstance(model.population, Waves)
     unnamed = replace(model, name=Model.name)
     return [with_part(unnamed, "population.covariance", name) for name in COVARIANCES]
+
+
+def shape_variants(model: Model) -> list[Model]:
+    """The model under each shape of abilities, its own first; none if it takes only the normal."""
+    unnamed, others = replace(model, name=Model.name), dict(SHAPES)
+    del others[model.abilities.name if model.abilities else NORMAL_NAME]
+    try:
+        return [model, *(with_structure(unnamed, abilities=shape) for shape in others.values())]
+    except InputError:
+        return []
 
 
 def with_item_prior(model: Model, item_prior: ItemPrior) -> Model:
@@ -211,7 +223,7 @@ def presets_for(responses: Responses | None, model: Model) -> dict[str, Model]:
         name: with_preset(model, preset)
         for name, preset in PRESETS.items()
         if responses is None or preset.response.rated == responses.rated
-        if model.is_plain or not preset.dimensions
+        if (model.is_plain and not model.abilities) or not preset.dimensions
     }
 
 

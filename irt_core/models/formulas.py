@@ -42,6 +42,10 @@ _SYMBOLS = {
     "population.correlation": "R",
     "testlets.sd": r"\sigma_t",
     "testlets.departure": r"|\delta_k|",
+    "abilities.skewness": r"\gamma",
+    "abilities.asymmetry": r"\eta",
+    "abilities.tails": r"\nu - 4",
+    "abilities.departure": "e_i",
     "dif.spread_b": r"\omega_{bk}",
     "dif.spread_a": r"\omega_{ak}",
 }
@@ -123,6 +127,8 @@ def _structure(model: Model) -> list[str]:
     population, priors = model.population, structure_priors(model)
     mean, sd = (r"\mu_g", r"\sigma_g") if "population.mean" in priors else ("0", "1")
     lines = [rf"\theta_j &\sim \text{{Normal}}({mean}, {sd})"]
+    if model.abilities:
+        lines = [rf"\theta_j &\sim {model.abilities.latex.format(f'{mean}, {sd}')}"]
     if isinstance(population, Waves):
         lines = [r"(\theta_{j1}, \theta_{j2}, \ldots) &\sim \text{Normal}(\mu, \Psi)"]
         lines.append(_COVARIANCES[population.covariance])

@@ -16,6 +16,7 @@ from irt_core.models.item_prior.scales import ItemScale, LoadingScale, LogScale
 from irt_core.models.latent import Latent, Population, SingleGroup
 from irt_core.models.latent.averaged import AveragedCurves
 from irt_core.models.latent.dimensions import Dimensions, Multidimensional
+from irt_core.models.latent.shapes import Shape, find_shape
 from irt_core.models.latent.testlets import Testlets
 from irt_core.models.part import Part
 from irt_core.models.priors import Prior
@@ -47,6 +48,8 @@ class Model(Displayed, Part):
         features: What is known about the items, to predict their parameters from.
         dimensions: Several abilities, as `Multidimensional` sets them; None for one.
         testlets: Passages whose items share more than ability, for a testlet or bifactor model.
+        abilities: Their shape in each group: `SkewNormal()`, `SkewT()` or `FlexibleShape()`, or its
+            name, such as `"skew-normal"`. None is the normal.
 
     Examples:
         >>> Model("graded", population=Groups("country")).name
@@ -62,6 +65,7 @@ class Model(Displayed, Part):
     features: ItemFeatures | None = None
     dimensions: Dimensions | None = None
     testlets: Testlets | None = None
+    abilities: Annotated[Shape, _BY_KIND] | None = None
 
     def __post_init__(self) -> None:
         self._expand_shorthands(self.item_prior, self.response)
@@ -83,6 +87,7 @@ class Model(Displayed, Part):
             raise InputError(
                 "Passages (testlets) do not combine with several dimensions, waves or an item bank."
             )
+        self.latent.check_shape()
         if self.features and not self.item_prior.takes_features:
             raise InputError(
                 "Item features set the means that items are pooled toward, so they need the "
@@ -91,7 +96,7 @@ class Model(Displayed, Part):
 
     @property
     def latent(self) -> Latent:
-        return Latent(self.population, self.dimensions, testlets=self.testlets)
+        return Latent(self.population, self.dimensions, self.testlets, self.abilities)
 
     @property
     def title(self) -> str:
@@ -130,7 +135,7 @@ class Model(Displayed, Part):
 
     @property
     def is_plain(self) -> bool:
-        """Whether the persons are one standard normal group, who all meet the same items."""
+        """Whether the persons are one group at mean 0 and SD 1, who all meet the same items."""
         return isinstance(self.population, SingleGroup) and not (self.dif or self.bank)
 
     def item_population(self) -> dict[str, Prior]:
@@ -157,6 +162,8 @@ class Model(Displayed, Part):
         parts = serialise(self)
         if not self.testlets:
             parts.pop("testlets", None)
+        if not self.abilities:
+            parts.pop("abilities", None)
         if several := parts.pop("dimensions", None):
             parts["response"] |= {"dimensions": several.pop("members"), **several}
             parts["response"]["kind"] = Multidimensional.kind
@@ -177,6 +184,8 @@ class Model(Displayed, Part):
             elif start.response not in (Dichotomous(), self.response):
                 raise InputError(f"{start.name} has its own response model, the {start.title}.")
         parts["dimensions"] = self.dimensions or dimensions
+        if isinstance(parts["abilities"], str):
+            parts["abilities"] = find_shape(parts["abilities"])
         super().__post_init__()
         if isinstance(item_prior, str) and self.name == Model.name:
             from irt_core.models.naming import standard_name

@@ -15,7 +15,7 @@ LONGEST_NAME = 100
 # Stored models also have "(edited)", and the structure's first words alone.
 _STANDARD = re.compile(
     r"([\w-]+)( \(edited\)| \[\w+ [~=] .*)?"
-    r"( \+ (testlets|bifactor|groups|multilevel|\w+ waves|dif|bank|items)\b.*)?"
+    r"( \+ (testlets|bifactor|groups|multilevel|\w+ waves|[\w-]+ abilities|dif|bank|items)\b.*)?"
 )
 
 
@@ -87,6 +87,8 @@ def structure_words(model: Model) -> list[str]:
         words.append(_with(f"{population.covariance} waves", changed))
     if testlets := model.testlets:
         words.append(_with(testlets.words, _not_default(testlets, "members", "bifactor")))
+    if shape := model.abilities:
+        words.append(_with(f"{shape.name} abilities", _not_default(shape)))
     if dif := model.dif:
         words.append(_with(f"DIF by {dif.column}", _not_default(dif)))
     if bank := model.bank:

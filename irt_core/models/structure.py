@@ -33,6 +33,8 @@ def structure_priors(model: Model) -> dict[str, Prior]:
     population = model.population
     used = ["mean", "sd", *population.priors_used] if model.bank else population.priors_used
     priors = {f"population.{name}": getattr(population, name) for name in used}
+    if model.abilities:
+        priors |= {f"abilities.{name}": prior for name, prior in model.abilities.priors.items()}
     if model.dif:
         spread_a, priors["dif.spread_b"] = model.dif.spreads()
         priors |= {} if model.response.common_slope else {"dif.spread_a": spread_a}

@@ -10,6 +10,7 @@ from scipy import sparse
 from irt_core.data.responses import Responses
 from irt_core.data.values import canonical
 from irt_core.models.latent.columns import Factor
+from irt_core.models.latent.density import NORMAL, Abilities, Density, mixed
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
 from irt_core.models.structure import covariate_named
@@ -45,9 +46,22 @@ class Calibration:
         mean = means.sum(axis=0) / sizes.sum(axis=0)
         sd = np.sqrt(squares.sum(axis=0) / sizes.sum(axis=0) - mean**2)
         one, no_predictors = np.zeros(1, np.intp), sparse.csr_array((1, 0))
-        stratum = Stratum(one, items, mean, sd, no_predictors, np.zeros((len(mean), 0)))
+        density, no_coefficients = self._density(group), np.zeros((len(mean), 0))
+        stratum = Stratum(one, items, mean, sd, no_predictors, no_coefficients, density)
         whole_test = np.ones((1, fit.responses.n_items), bool)
         return stratum, stratum.fine_grid(fit.model.response, whole_test)
+
+    def _density(self, group: int) -> Density:
+        """Where groups have shapes of their own, the whole sample's is their mixture."""
+        latent, (_, effects, n_draws), sizes = self.fit.model.latent, self._sample, self._sums[0]
+        if not latent.shape:
+            return NORMAL
+        own = thinned(effects, n_draws)
+        if group != UNKNOWN or len(sizes) == 1:
+            return latent.density(own, max(group, 0))
+        moments = enumerate(zip(own["group_mean"].T, own["residual_sd"].T, strict=True))
+        parts = [Abilities(mean, sd, latent.density(own, g)) for g, (mean, sd) in moments]
+        return mixed(list(sizes / sizes.sum(axis=0)), parts).density
 
     @cached_property
     def _sample(self) -> tuple[Draws, Draws, int]:

@@ -114,7 +114,8 @@ class Fit(Displayed):
     seconds: float
     engine: str = "stan"
     # Where the persons are not one standard normal group, (chain, draw, element) arrays in the
-    # order of models.layout.Layout: group_mean, residual_sd, coefficients, dif_log_a, dif_b.
+    # order of models.layout.Layout: group_mean, residual_sd, coefficients, dif_log_a, dif_b,
+    # shape.
     effects: Draws = field(default_factory=dict)
     sampling: Sampling | None = None  # None is the model's default
     provisional_for: Model | None = None  # whose Stan fit this one stands in for

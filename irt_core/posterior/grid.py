@@ -59,7 +59,7 @@ def narrowest_sd(
     by_length = np.argsort(-answered.sum(axis=1), kind="stable")
     sample = by_length[:: max(1, len(by_length) // _SAMPLED_PERSONS)]
     information = answered[sample] @ response.information(items, np.linspace(*extent.limits(3), 25))
-    return 1 / np.sqrt(np.min(extent.sd) ** -2 + information.max(axis=(-2, -1)))
+    return 1 / np.sqrt(extent.narrowest**-2 + information.max(axis=(-2, -1)))
 
 
 def needed_spacing(
@@ -74,5 +74,5 @@ def needed_spacing(
     exponent = (7 + np.log(len(answered)) / 2) / (2 * np.pi**2)
     for_peaks = narrowest_sd(response, items, answered, extent) / np.sqrt(exponent)
     steepest = abs(items["a"][:, answered.any(axis=0)]).max(axis=1).clip(max=_STEEPEST)
-    for_slopes = response.link_scale / (exponent * steepest)
+    for_slopes = response.link_scale / (response.link_sharpness * exponent * steepest)
     return float(np.quantile(np.minimum(for_peaks, for_slopes), 0.25))

@@ -116,7 +116,7 @@ def _log_joints(
 ) -> Iterator[tuple[slice, Vector]]:
     """(person, draw, point), a few draws at a time."""
     for draws, values in likelihood.by_draws(scores):
-        values += likelihood.grid.log_mass(Abilities(prior.mean[draws].T, prior.sd[draws].T))
+        values += likelihood.grid.log_mass(prior[draws].transposed())
         yield draws, values
 
 

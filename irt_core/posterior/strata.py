@@ -1,14 +1,14 @@
 """Persons in the same group who met the same version of the items, under some of a fit's draws."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from irt_core.models.catalogue import of_items
-from irt_core.models.latent.density import Abilities
+from irt_core.models.latent.density import NORMAL, Abilities, Density
 from irt_core.models.latent.testlets import SPECIFIC
 from irt_core.models.layout import Layout
 from irt_core.models.patterns import Indices
@@ -33,17 +33,19 @@ class Stratum:
     sd: Vector  # (draw,), around a person's own prior mean
     design: sparse.csr_array
     coefficients: Vector
+    density: Density = NORMAL  # (draw,)
 
     def prior(self, rows: Indices) -> Abilities:
         """As (draw, person). Without predictors, one person stands for them all."""
         offsets = (self.design[rows] @ self.coefficients.T).T if self.design.shape[1] else 0
-        return Abilities(self.group_mean[:, None] + offsets, self.sd[:, None])
+        group = Abilities(self.group_mean, self.sd, self.density)[:, None]
+        return replace(group, mean=group.mean + offsets)
 
     def fine_grid(self, response: ResponseModel, answered: NDArray[np.bool_]) -> Grid:
         """Fine enough to read quantiles off, not only to integrate. `answered` is everybody's."""
         means = (self.prior(self.rows[part]).mean for part in chunks(len(self.rows), len(self.sd)))
         ends = np.array([(x.min(), x.max()) for x in means]).reshape(-1, 1)
-        extent = Abilities(ends, np.quantile(self.sd, [0.1, 0.9]))
+        extent = Abilities(ends, np.quantile(self.sd, [0.1, 0.9]), self.density)
         some = {name: values[:10] for name, values in self.items.items()}
         narrowest = np.median(narrowest_sd(response, some, answered[self.rows], extent))
         return Grid.spaced(min(0.6 * narrowest, 0.25), 6.5, extent=extent)
@@ -71,6 +73,7 @@ def strata(layout: Layout, draws: Draws, effects: Draws, n_draws: int) -> Iterat
             effects["residual_sd"][:, group].astype(float),
             design.matrix,
             coefficients,
+            layout.model.latent.density(effects, group),
         )
 
 
@@ -129,4 +132,4 @@ def _draws_needed(layout: Layout) -> int:
     persons = max(min(layout.total(answered.any(axis=1)), 10 * smallest), 1)
     takers = max(np.median(answered.sum(axis=0)), 1)
     needed = _DRAWS_TIMES_PERSONS / persons + (_MANY_TAKERS / takers) ** 2
-    return int(np.clip(needed, 60 if sizes else 10, _MOST_DRAWS))
+    return int(np.clip(needed, 60 if sizes or layout.model.abilities else 10, _MOST_DRAWS))

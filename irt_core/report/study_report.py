@@ -27,6 +27,7 @@ from irt_core.study.comparison import (
 )
 from irt_core.study.folder import read_record
 from irt_core.study.names import factor_title, heading, level_text, levels_text
+from irt_core.study.normality import normality_findings
 from irt_core.study.results import SelectedFits
 from irt_core.study.schema import STATUSES
 from irt_core.views.blocks import Table
@@ -79,11 +80,13 @@ def _document(selection: SelectedFits) -> Document:
     total = counts[list(STATUSES)].sum(axis=None)
     statuses = Table("How the fits ended", counts.rename(columns=heading))
     unfinished = f"This study is unfinished: {selection.stored:,} of {plan.n_fits:,} fits are done."
+    costs = normality_findings(selection)
     return Document(
         f"Simulation study: {selection.folder.resolve().name}",
         f"{counted(total, 'fit')}, {counted(len(selection.models), 'model')}",
         unfinished if selection.stored < plan.n_fits else "",
         [
+            *([Section("Assuming normality", costs, [])] if costs else []),
             *_parameters(compared, overall),
             *_population(compared),
             Section("Diagnostics", ended + _caveats(compared), [statuses]),

@@ -13,6 +13,7 @@ from irt_core.errors import InputError
 from irt_core.models.latent.density import STANDARD
 from irt_core.models.latent.dimensions import overall
 from irt_core.models.latent.loadings import MAX_DIMENSIONS, MIN_ITEMS
+from irt_core.models.latent.shapes import NORMAL_NAME
 from irt_core.models.latent.testlets import Testlets
 from irt_core.models.model import Model
 from irt_core.models.presets import KINDS
@@ -20,6 +21,7 @@ from irt_core.models.response import ResponseModel
 from irt_core.models.response.base import Items, draw_scores
 from irt_core.simulation import dimensions, survey, testlets
 from irt_core.simulation.bad_items import MOST_BAD, with_bad_items
+from irt_core.simulation.shapes import USUAL_SKEWNESS, true_density, true_measures
 
 Generator = Literal["paper", "model"]
 Vector = NDArray[np.float64]
@@ -57,6 +59,8 @@ class Simulation:
     testlet_sd: float = 0.8
     departure: float = 0.0  # its SD; above 0, the model is a bifactor one
     lone_items: int = 0  # in no passage
+    abilities: str = NORMAL_NAME  # their shape, one of TRUE_SHAPES
+    skewness: float = USUAL_SKEWNESS  # unless they are normal
     oversampling: float = 1.0  # how much likelier the ablest are to be sampled than the least able
 
     def __post_init__(self) -> None:
@@ -96,11 +100,14 @@ class Simulation:
             if not holds:
                 raise InputError(rule)
         check_size(self.n_persons, self.n_items)
+        true_density(self.abilities, self.skewness)
         if self.n_testlets:
             if self.bad_items or self.kind.latent.multidimensional:
                 raise InputError("Testlets are simulated with one dimension and no bad items.")
             Testlets().passages(self.item_names())
         if self.kind.latent.multidimensional:
+            if self.abilities != NORMAL_NAME:
+                raise InputError("Abilities that are not normal are simulated with one dimension.")
             if self.bad_items:
                 raise InputError("Bad items are simulated with one dimension only.")
             if self.n_items < MIN_ITEMS * self.n_dimensions:
@@ -139,7 +146,7 @@ class Simulation:
             pairs = {pair.name: self.correlation for pair in loadings.correlations}
             truth = Truth(items, overall(each, matrix), asdict(self), by_name, pairs)
         else:
-            abilities = STANDARD.sample(rng, self.n_persons)
+            abilities = true_density(self.abilities, self.skewness).sample(rng, (self.n_persons,))
             sds: dict[str, float] = {}
             if self.n_testlets:
                 names, spreads = self.item_names(), (self.testlet_sd, self.departure)
@@ -153,10 +160,12 @@ class Simulation:
                 items, scores = with_bad_items(
                     response, items, abilities, scores, self.bad_items, rng.spawn(1)[0]
                 )
-            truth = Truth(items, abilities, asdict(self), population=sds)
+            population = sds | true_measures(self.abilities, self.skewness)
+            truth = Truth(items, abilities, asdict(self), population=population)
         scores[rng.random(scores.shape, dtype=np.float32) < self.missing] = MISSING
         kind = f"{self.response}, " if self.response != Simulation.response else ""
         kind += f"{self.n_testlets} testlets, " if self.n_testlets else ""
+        kind += f"{self.abilities} abilities, " if self.abilities != NORMAL_NAME else ""
         bad = f", {self.bad_items:.0%} bad items" if self.bad_items else ""
         return Responses(
             scores,
@@ -213,6 +222,8 @@ def simulate(
     departure: float = Simulation.departure,
     lone_items: int = Simulation.lone_items,
     oversampling: float = Simulation.oversampling,
+    abilities: str = Simulation.abilities,
+    skewness: float = Simulation.skewness,
 ) -> Responses:
     """Simulated responses, with their true parameters in `truth`.
 
@@ -231,6 +242,9 @@ def simulate(
         departure: The SD of an item's slope on its passage around a times that, as in a bifactor
             model.
         lone_items: How many items are in no passage.
+        abilities: Their shape: "normal", "skew-normal", "skew-t" (with 6 degrees of freedom) or
+            "bimodal". Each has mean 0 and SD 1.
+        skewness: Of abilities that are not normal.
         oversampling: How many times likelier the ablest persons are to be sampled than the least
             able. Unless it is 1, the responses have survey weights that undo this.
     """

@@ -15,12 +15,14 @@ from irt_core.models.latent import Groups, Multilevel, Population, Waves
 from irt_core.models.latent.design import MAX_GROUPS
 from irt_core.models.latent.parameters import COEFFICIENT, MEAN, SD, cluster_sd, correlations
 from irt_core.models.latent.populations import COVARIANCES
+from irt_core.models.latent.shapes import NORMAL_NAME
 from irt_core.models.model import Model
 from irt_core.models.patterns import Indices
 from irt_core.models.presets import KINDS
 from irt_core.models.priors import Vector
 from irt_core.models.response import RESPONSES
 from irt_core.simulation.design import Simulation, respond
+from irt_core.simulation.shapes import USUAL_SKEWNESS, matching_shape, true_density, true_measures
 
 T = TypeVar("T")
 Span = tuple[int, int]  # a test's first and last item, from 1
@@ -117,11 +119,17 @@ class _Simulator:
 
 @dataclass(frozen=True, kw_only=True)
 class GroupSimulation(_Simulator):
-    """Simulates groups. The first is at mean 0 and SD 1; `means` and `sds` are the others'."""
+    """Simulates groups. The first is at mean 0 and SD 1; `means` and `sds` are the others'.
+
+    `abilities` and `skewness` are as in `simulate`. With `skewnesses`, the others have their own.
+    """
 
     sizes: tuple[int, ...] = (500, 500)
     means: tuple[float, ...] = (0.5,)
     sds: tuple[float, ...] = (1.0,)
+    abilities: str = NORMAL_NAME
+    skewness: float = USUAL_SKEWNESS
+    skewnesses: tuple[float, ...] = ()
     _noun = "groups"
     _dif_column = "group"
 
@@ -129,8 +137,18 @@ class GroupSimulation(_Simulator):
         mean, sd = _moments(self.means, self.sds, len(self.sizes))
         check_size(_require(sum(self.sizes), min(self.sizes) >= 2, "groups of 2 or more"), 1)
         group = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        abilities = rng.normal(mean[group], sd[group])
-        return _Persons(abilities, {"group": group + 1}, _named(mean, sd), group)
+        skews = self.skewness, *(self.skewnesses or [self.skewness] * len(self.means))
+        _require(self.skewnesses, len(skews) == len(sd), "a skewness for all groups but the first")
+        standard, truth = [], _named(mean, sd)
+        for g, (size, skewness) in enumerate(zip(self.sizes, skews, strict=True)):
+            standard.append(true_density(self.abilities, skewness).sample(rng, (size,)))
+            truth |= true_measures(self.abilities, skewness, str(g + 1))
+        abilities = mean[group] + sd[group] * np.concatenate(standard)
+        return _Persons(abilities, {"group": group + 1}, truth, group)
+
+    def model(self) -> Model:
+        """The model that matches the simulated groups and their shape."""
+        return with_structure(super().model(), abilities=matching_shape(self.abilities))
 
     def _population(self) -> Population:
         return Groups("group", reference="1")

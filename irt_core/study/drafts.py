@@ -21,8 +21,10 @@ TITLES = {
     "waves": "The same persons over time",
     "paper-full": "The paper's whole study",
     "tau-priors": "Priors for τ",
+    "normality": "What assuming normality costs",
 }
 _NAMES = ("mml", *PRESETS, "pooled-testlets", "pooled-bifactor", "gibbs", "2pl-probit-conjugate")
+_NAMES += ("skew-normal", "skew-t", "flexible")
 _USUAL_LEVELS = CHOICES | {"bad_items": (0.0, 0.05, 0.1, 0.2)}
 
 draft = cache(read_plan)

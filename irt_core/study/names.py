@@ -31,6 +31,8 @@ FACTORS = {
     "lone_items": "Items in no passage",
     "cross_loading": "Share of items on two dimensions",
     "bad_items": "Share of bad items",
+    "abilities": "True shape of abilities",
+    "skewness": "Skewness, if not normal",
     "n_groups": "Groups",
     "n_waves": "Waves",
     "last_mean": "Mean of the last group or wave",

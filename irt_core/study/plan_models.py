@@ -10,6 +10,7 @@ import pydantic
 from irt_core.engines.engine import ENGINES, engine_for, find_engine, nearest_for_gibbs
 from irt_core.errors import InputError
 from irt_core.models.item_prior.kinds import NoItemPrior
+from irt_core.models.latent.shapes import SHAPES
 from irt_core.models.latent.testlets import Testlets
 from irt_core.models.model import Model
 from irt_core.models.model_file import find_model, first_problem
@@ -38,6 +39,8 @@ _NAMED |= {
     for x in (Testlets(), Testlets(bifactor=True))
     if not model.dimensions
 }
+# The default model, with abilities of that shape.
+_NAMED |= {name: (Model(name=name, abilities=x), "stan") for name, x in SHAPES.items() if x}
 
 
 def is_named(name: str) -> bool:

@@ -19,6 +19,7 @@ from irt_core.simulation.populations import (
     WaveSimulation,
     evenly_apart,
 )
+from irt_core.simulation.shapes import TRUE_SHAPES
 from irt_core.study.schema import Level
 
 Factors = Mapping[str, tuple[Level, ...]]
@@ -29,6 +30,7 @@ CHOICES = {
     "generator": get_args(Generator),
     "response": tuple(KINDS),
     "covariance": COVARIANCES,
+    "abilities": TRUE_SHAPES,
 }
 
 
@@ -164,6 +166,7 @@ def _spaced(
 _SPACING: dict[str, Level] = {"last_sd": 1.0, "shared_items": 1.0}
 _WAVES: dict[str, Level] = {"covariance": "unstructured", "wave_correlation": 0.7, "dropout": 0.1}
 _ITEMS: dict[str, Level] = {"response": "2pl", "dif_items": 0, "dif_shift": 0.8}
+_SHAPE: dict[str, Level] = {"abilities": Simulation.abilities, "skewness": Simulation.skewness}
 ONE_GROUP = StudySimulator(
     "test",
     "One group",
@@ -178,7 +181,10 @@ SIMULATORS = {
         _OfPopulation(
             "groups",
             "Several groups",
-            {"n_persons": 400, "n_items": 20, "n_groups": 2, "last_mean": 0.5} | _SPACING | _ITEMS,
+            {"n_persons": 400, "n_items": 20, "n_groups": 2, "last_mean": 0.5}
+            | _SPACING
+            | _ITEMS
+            | _SHAPE,
             ("n_persons", "n_items", "n_groups", "last_mean"),
             _groups,
         ),

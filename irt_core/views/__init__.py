@@ -20,7 +20,8 @@ __all__ = ["VIEWS", "Shown", "View", "names", "plot", "view"]
 
 # Importing registers them, and their order is that of the tabs and of a section's parts.
 _MODULES = "cautions review features curves shrinkage estimates testlets persons checks comparison"
-for _module in f"{_MODULES} groups clusters dif linking dimensions diagnostics samplers".split():
+_MODULES += " shape groups clusters dif linking dimensions diagnostics samplers"
+for _module in _MODULES.split():
     import_module(f"{__name__}.{_module}")
 
 

@@ -18,6 +18,7 @@ from irt_core.simulation.populations import (
 )
 from irt_core.simulation.scenarios import SCENARIOS, scenario
 from pages.widgets.display import refusals
+from pages.widgets.shape_editor import simulated_shape
 from pages.widgets.state import use_model, use_responses
 
 
@@ -68,8 +69,12 @@ def _groups() -> Callable[..., Simulator]:
     mean = cells[2].number_input("Last group's mean", -4.0, 4.0, 0.5, 0.1)
     sd = cells[3].number_input("Last group's SD", 0.2, 3.0, 1.0, 0.1)
     shared = cells[4].number_input("Share of items in common", 0.05, 1.0, 1.0, 0.1)
+    shape = simulated_shape(st.columns(5))
     return lambda **common: GroupSimulation(
-        sizes=(size,) * count, **evenly_apart(count, mean, sd, common["n_items"], shared), **common
+        sizes=(size,) * count,
+        **shape,
+        **evenly_apart(count, mean, sd, common["n_items"], shared),
+        **common,
     )
 
 

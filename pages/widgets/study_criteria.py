@@ -8,10 +8,11 @@ from irt_core.analysis.accuracy import NEGLIGIBLE
 from irt_core.charts.study_lines import line_grid
 from irt_core.posterior.fit import HDI_PROBABILITY
 from irt_core.study.criteria import CRITERIA, summary
+from irt_core.study.normality import normality_findings
 from irt_core.study.paper.tau import has_papers_factors
 from pages.widgets import study_selection as lab
 from pages.widgets.choices import kept
-from pages.widgets.display import refusals
+from pages.widgets.display import plain, refusals
 
 READINGS = {
     "absolute_bias": "How far an estimate is from the truth, on average. Lower is better.",
@@ -60,6 +61,8 @@ def show_criterion(offered: Sequence[str], key: str) -> None:
     if criterion in _PAPERS_FIGURES and has_papers_factors(selection):
         reading += f" This is the paper's Figure {_PAPERS_FIGURES[criterion]}."
     lab.chart(selection, drawn, f"{criterion} {parameter}", reading)
+    for finding in lab.computed(normality_findings, selection):
+        st.markdown(plain(finding))
     lab.show_usage(selection, parameter)
     if st.toggle("Show all criteria as a table", **kept("study-table")):
         everything = lab.computed(summary, selection, by).query("parameter == @parameter")

@@ -11,7 +11,7 @@ real marginal_table(matrix table, data array[] int n_categories, data vector gri
 
 /**
  * The same, several times faster, for the first three models of response/log_weights.stan with the
- * logit link. Each column of log_weight must be concave, as a normal's is.
+ * logit link.
  */
 real marginal_items(data int response, data array[] real constants, vector a, vector d,
                     vector extras, data array[] int first_extra, data array[] int n_categories,

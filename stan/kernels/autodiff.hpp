@@ -74,4 +74,23 @@ stan::return_type_t<T...> node(double value, Operand<T>... operands) {
   }
 }
 
+// A kernel's matrix. `reverse` is given the derivatives by its entries, column by column.
+template <typename... T, typename Reverse>
+Eigen::Matrix<stan::return_type_t<T...>, -1, -1> matrix_node(const Eigen::MatrixXd& values, Reverse reverse) {
+  if constexpr (stan::is_constant_all<T...>::value) {
+    return values;
+  } else {
+    const int size = values.size();
+    Eigen::Matrix<stan::math::var, -1, -1> result(values.rows(), values.cols());
+    auto* const entries = stan::math::ChainableStack::instance_->memalloc_.alloc_array<stan::math::vari*>(size);
+    for (int i = 0; i < size; ++i) result.data()[i] = entries[i] = new stan::math::vari(values.data()[i], false);
+    stan::math::reverse_pass_callback([=]() mutable {
+      double* const by_entry = stan::math::ChainableStack::instance_->memalloc_.alloc_array<double>(size);
+      for (int i = 0; i < size; ++i) by_entry[i] = entries[i]->adj_;
+      reverse(by_entry);
+    });
+    return result;
+  }
+}
+
 }  // namespace irt

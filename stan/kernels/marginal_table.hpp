@@ -121,6 +121,7 @@ stan::return_type_t<A, D, E, W, T> marginal_items(
   irt::Scratch scratch;
   const irt::Quadrature quadrature(grid, log_weight, tilt, count);
   const irt::ItemCurves items(a, d, extras, first_extra, n_categories, quadrature, scratch);
+  one_peak = one_peak && quadrature.has_concave_weights();
   irt::MarginalRows table(quadrature, items.n_rows, pairs, n_rows, rows, one_peak, scratch);
   const int width = quadrature.width_;
   const double value = irt::integrate_table(

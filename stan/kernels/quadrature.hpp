@@ -32,6 +32,16 @@ struct Quadrature {
         grad_log_weight_(packs(log_weight.gradient.data())), count_(count.data()),
         tilt_(tilt.value.size() ? tilt.value.data() : nullptr), grad_tilt_(tilt.gradient.data()) {}
 
+  // A normal's and a skew-normal's are. Heavier tails, or two humps, can give a pattern two peaks.
+  bool has_concave_weights() const {
+    const int size = width_ * LANES;
+    const double* w = reinterpret_cast<const double*>(log_weight_);
+    for (int g = 0; g < n_groups_; ++g, w += size)
+      for (int q = 2; q < size; ++q)
+        if (w[q] + w[q - 2] > 2 * w[q - 1]) return false;
+    return true;
+  }
+
   const int width_;  // packs across the grid
   const int n_groups_, n_patterns_;
   const double reach_;

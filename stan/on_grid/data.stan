@@ -12,6 +12,7 @@ int<lower=0, upper=1> common_slope;
 #include data/extras.stan
 #include data/bank.stan
 #include data/population.stan
+#include data/shape.stan
 #include data/dif.stan
 #include data/preconditioner.stan
 int<lower=4> n_points;

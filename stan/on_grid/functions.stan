@@ -13,6 +13,7 @@
 #include functions/population/place_effects.stan
 #include functions/population/waves.stan
 #include functions/resolvable.stan
+#include functions/shaped_weights.stan
 #include functions/response/log_weights.stan
 #include functions/item_table.stan
 #include functions/marginal_table.stan

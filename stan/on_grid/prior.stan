@@ -4,6 +4,7 @@ int used = 2 * (n_items + n_item_terms + n_columns + n_known) + 7 + all_extras;
 {
   #include parts/persons.stan
 }
+#include parts/shape.stan
 #include parts/takers.stan
 if (n_contrasts) {
   #include parts/dif.stan

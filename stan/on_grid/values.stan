@@ -9,6 +9,7 @@ vector[n_groups] group_mean;
 vector[n_groups] residual_sd;
 vector[n_coefficients] coefficients;
 vector[factor_size] factors; // F, where F * F' is the covariance of a term's or a person's effects
+vector[n_groups * n_shape] shape;
 vector[forms_differ] easiness_trend;
 vector[n_contrasts ? 2 * n_cells : 0] dif;
 real log_prior = 0; // of z

@@ -50,7 +50,8 @@ def group_differences(fit: Fit) -> pd.DataFrame:
 def ability_densities(fit: Fit) -> pd.DataFrame:
     """group, ability, median, low, high."""
     (levels, mean, sd), at = moments(fit, _DENSITY_DRAWS), abilities_of(fit)
-    density = np.exp(Abilities(mean, sd).log_density(at))
+    shapes = fit.model.latent.density(thinned(fit.effects, _DENSITY_DRAWS))
+    density = np.exp(Abilities(mean, sd, shapes).log_density(at))
     parts = (
         pd.DataFrame({"group": level, "ability": at} | band(density[:, g]))
         for g, level in enumerate(levels)

@@ -18,6 +18,7 @@ from irt_core.models.latent.density import Abilities
 from irt_core.models.latent.formula import parse
 from irt_core.models.parameters import Parameter
 from irt_core.models.priors import Vector
+from irt_core.posterior.calibration import Calibration
 from irt_core.posterior.fit import Draws, Fit, thinned
 from irt_core.posterior.intervals import median_and_hdi
 
@@ -195,11 +196,14 @@ def _rising(fit: Fit, table: pd.DataFrame) -> Draws:
 
 def _typical_abilities(fit: Fit) -> Vector:
     """Equally likely values, with the mean and SD of the fit's persons."""
-    mean, sd = 0.0, 1.0
+    mean, sd, shares = 0.0, 1.0, (np.arange(60) + 0.5) / 60
+    if fit.model.abilities:
+        everybody, _ = Calibration(fit).stratum()
+        return everybody.prior(everybody.rows).quantiles(shares).mean(axis=(0, 1))
     if not fit.model.is_plain and len(fit.persons):
         mean, between, within = score_moments(fit)
         sd = (between + within) ** 0.5
-    return Abilities(np.array(mean), np.array(sd)).quantiles((np.arange(60) + 0.5) / 60)
+    return Abilities(np.array(mean), np.array(sd)).quantiles(shares)
 
 
 def _curves(fit: Fit, items: Draws, abilities: Vector) -> Iterator[Vector]:

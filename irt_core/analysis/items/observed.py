@@ -30,7 +30,8 @@ _CELLS_AT_ONCE = 1_000_000
 
 def observed_proportions(fit: Fit) -> pd.DataFrame:
     """item, score, category, ability, persons (an expected count), and the proportion of them."""
-    if fit.model.latent.multidimensional or fit.model.testlets or not fit.model.is_plain:
+    model = fit.model
+    if model.latent.multidimensional or model.testlets or model.abilities or not model.is_plain:
         return _proportions(fit.responses, *_from_drawn_abilities(fit))
     return proportions_given(fit.responses, fit.model.response, median_items(fit))
 

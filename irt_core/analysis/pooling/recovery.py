@@ -6,11 +6,13 @@ from irt_core.analysis.accuracy import accuracy, beside_truth, with_errors
 from irt_core.analysis.items.estimates import meaningful_items
 from irt_core.analysis.names import family
 from irt_core.errors import InputError
+from irt_core.models.latent.shapes import KURTOSIS, SKEWNESS, TAIL_DF
 from irt_core.models.parameters import suffix
 from irt_core.models.presets import KINDS
 from irt_core.posterior.fit import Fit
 
 ABILITY = "ability"
+_OF_SHAPES = SKEWNESS.name, KURTOSIS.name, TAIL_DF.name
 
 
 def against_truth(fit: Fit) -> pd.DataFrame:
@@ -51,10 +53,16 @@ def other_model(fit: Fit) -> str | None:
     """A caution, if the responses were simulated under another model, or on another scale."""
     truth = fit.responses.truth
     estimated = set(fit.population["parameter"][fit.population["sd"] > 0])
-    if truth and not estimated.issuperset(name for name, x in truth.population.items() if x):
+    needed = [name for name, x in truth.population.items() if x] if truth else []
+    if not estimated.issuperset(name for name in needed if not name.startswith(_OF_SHAPES)):
         return (
             "The data were simulated with other groups, clusters, passages or another reference "
             "than this fit has, so its scale can differ from the truth's."
+        )
+    if not fit.model.abilities and truth and any(x.startswith(_OF_SHAPES) for x in needed):
+        return (
+            f"The data were simulated with {truth.settings.get('abilities', 'skewed')} abilities, "
+            "and this fit takes them for normal."
         )
     true = KINDS.get(str(truth.settings.get("response"))) if truth else None
     if true is None or true.title == fit.model.title:

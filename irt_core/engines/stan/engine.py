@@ -69,8 +69,9 @@ def _persist(
     first = _FIRST_WITH_OUTLIERS if posterior.layout.model.item_prior.signed else _EFFORTS[0]
     for effort in (first, *_EFFORTS[1:]):
         again = " again, with smaller steps" if remedies else ""
-        # Groups and clusters add correlations, which a second, longer pilot is there to learn.
-        for length in (1,) if posterior.layout.model.is_plain else (1, 3):
+        # Groups, clusters and shapes add correlations, which a second, longer pilot learns.
+        model = posterior.layout.model
+        for length in (1,) if model.is_plain and not model.abilities else (1, 3):
             data, draws = to_json(posterior.stan_data(sampling.grid_density)), effort.pilot_draws
             pilot = chains.pilot(data, f"Tuning{again}", length * draws, effort.acceptance)
             posterior = posterior.tuned(pilot)

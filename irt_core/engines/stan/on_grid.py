@@ -15,6 +15,7 @@ from irt_core.engines.stan.person_coordinates import (
 )
 from irt_core.engines.stan.posterior import Posterior
 from irt_core.engines.stan.run import Run
+from irt_core.engines.stan.shape_coordinates import likely_density, shape_coordinates
 from irt_core.models.latent.density import Abilities
 from irt_core.models.layout import Layout
 from irt_core.models.stan_data import stan_data
@@ -35,11 +36,12 @@ class GridPosterior(Posterior):
         coordinates = (
             item_coordinates(start, layout)
             + person_coordinates(start.persons, layout)
+            + shape_coordinates(start, layout)
             + trend_coordinate(start, layout)
             + dif_coordinates(start, layout)
             + cls._own_coordinates(start, layout)
         )
-        extent = start.persons.prior
+        extent = replace(start.persons.prior, density=likely_density(model.abilities))
         if layout.design.persons:
             # Given a person's factors, only a part of each wave's spread is left.
             extent = Abilities(extent.mean + np.outer([-3, 3], extent.sd), extent.sd / 3)
@@ -74,7 +76,7 @@ class GridPosterior(Posterior):
             mean = np.vstack([mean + offsets.min(), mean + offsets.max()])
         # The smallest SD sets the spacing, and has to be one that the chains will hardly reach.
         sd = np.exp(log_sd.mean(axis=0) + np.outer([-3, 1], log_sd.std(axis=0)))
-        return Abilities(mean[:, None], sd)
+        return Abilities(mean[:, None], sd, self.layout.model.latent.density(values))
 
     def checked(self, estimate: Estimate, run: Run) -> Estimate:
         spacing = Grid.spaced(self.spacing, extent=self.extent).spacing

@@ -62,11 +62,13 @@ class Posterior(ABC):
         return response.parameters(a, -run.values["d"] / a, extras)
 
     def _latent(self, run: Run) -> Draws:
-        return reported(self.layout.design, run.values)
+        design, shape = self.layout.design, self.layout.model.abilities
+        return reported(design, run.values) | (shape.reported(design, run.values) if shape else {})
 
     def effects(self, run: Run) -> dict[str, np.ndarray]:
         """See Fit.effects."""
-        names = () if self.layout.model.is_plain else ("group_mean", "residual_sd", "coefficients")
+        model, names = self.layout.model, ["group_mean", "residual_sd", "coefficients"]
+        names = [*names, "shape"] if model.abilities else [] if model.is_plain else names
         found = {name: run.values[name] for name in names if name in run.values}
         if self.layout.dif:
             found["dif_log_a"], found["dif_b"] = np.split(run.values["dif"], 2, axis=2)

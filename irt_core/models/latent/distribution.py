@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from irt_core.errors import InputError
+from irt_core.models.latent.density import NORMAL, Density
 from irt_core.models.latent.design import Design
 from irt_core.models.latent.dimensions import Dimensions
 from irt_core.models.latent.loadings import Dimension, Loadings
 from irt_core.models.latent.parameters import correlation_matrices
 from irt_core.models.latent.populations import Population
+from irt_core.models.latent.shapes import Shape
 from irt_core.models.latent.testlets import Testlets
 from irt_core.models.parameters import Draws, Parameter
 from irt_core.models.priors import Vector
@@ -21,6 +24,7 @@ class Latent:
     population: Population
     structure: Dimensions | None  # None for one dimension
     testlets: Testlets | None = None
+    shape: Shape | None = None  # None for the normal
 
     @property
     def multidimensional(self) -> bool:
@@ -49,6 +53,25 @@ class Latent:
     def has_clusters(self) -> bool:
         return "tau" in self.population.priors_used
 
+    def check_shape(self) -> None:
+        """Moving a person's mean, as these do, is a plain tilt of the normal density alone."""
+        parts = {
+            "several dimensions": self.multidimensional,
+            "covariates or clusters": self.has_regression,
+            "waves": self.has_waves,
+        }
+        if self.shape and (others := [name for name, present in parts.items() if present]):
+            raise InputError(
+                f"A model with {others[0]} needs normal abilities. The {self.shape.name} shape is "
+                "for one dimension, and for one group or several groups."
+            )
+
+    def density(self, effects: Draws, group: int | slice = slice(None)) -> Density:
+        """From (..., element) effects: one group's, or all of theirs along a last axis."""
+        if not self.shape:
+            return NORMAL
+        return self.shape.density(self.shape.by_group(effects)[..., group, :])
+
     def loadings(self, items: tuple[str, ...]) -> Loadings:
         if self.structure:
             return self.structure.loadings(items)
@@ -57,7 +80,8 @@ class Latent:
     def declare(self, design: Design, items: tuple[str, ...]) -> list[Parameter]:
         of_dimensions = self.structure.declare(items) if self.structure else []
         of_testlets = self.testlets.declare(items) if self.testlets else []
-        return of_dimensions + of_testlets + self.population.declare(design)
+        of_shape = self.shape.declare(design) if self.shape else []
+        return of_dimensions + of_testlets + self.population.declare(design) + of_shape
 
     def log_priors(
         self, design: Design, items: tuple[str, ...], draws: Draws, effects: Draws
@@ -70,4 +94,6 @@ class Latent:
             matrices = correlation_matrices(draws, self.loadings(items).correlations)
             prior = self.structure.correlation
             terms["the dimensions' correlations"] = prior.log_matrix_density(matrices)
+        if self.shape:
+            terms["the shape of abilities"] = self.shape.log_prior(effects)
         return terms

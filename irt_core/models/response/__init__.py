@@ -5,8 +5,9 @@ from irt_core.models.response.dichotomous import Dichotomous
 from irt_core.models.response.four_parameter import FourParameter
 from irt_core.models.response.rated import Graded, PartialCredit
 from irt_core.models.response.rating_scale import RatingScale
+from irt_core.models.response.skew_normal_link import SkewNormalLink
 
-ResponseModel = Dichotomous | FourParameter | PartialCredit | RatingScale | Graded
+ResponseModel = Dichotomous | FourParameter | SkewNormalLink | PartialCredit | RatingScale | Graded
 
 # Each is a model's name too, and is offered by the simulator, by plans and on the pages.
 RESPONSES: dict[str, ResponseModel] = {
@@ -17,6 +18,8 @@ RESPONSES: dict[str, ResponseModel] = {
     "1pl-probit": Dichotomous(common_slope=True, link="probit"),
     "2pl-probit": Dichotomous(link="probit"),
     "3pl-probit": Dichotomous(link="probit", guessing=Beta()),
+    "2pl-cloglog": Dichotomous(link="cloglog"),
+    "2pl-skew-normal": SkewNormalLink(),
     "rsm": RatingScale(),
     "pcm": PartialCredit(common_slope=True),
     "gpcm": PartialCredit(),

@@ -104,6 +104,11 @@ class Response(Part):
         return math.sqrt(self.link_variance / LOGISTIC_VARIANCE)
 
     @property
+    def link_sharpness(self) -> float:
+        """How much finer a grid a skewed link needs than its scale suggests."""
+        return 1.0
+
+    @property
     def has_sufficient_statistic(self) -> bool:
         """Whether it is the logistic 1PL or 2PL, which have faster formulas."""
         return False

@@ -1,22 +1,21 @@
+#include functions/other_links.stan
+
 /**
- * Right or wrong. The extras are the item's guessing and then its upper asymptote, where estimated.
+ * Right or wrong. The extras are the item's guessing, where estimated, and then its upper asymptote
+ * or, with the skew-normal link, its skewness as a share of the way from -0.99 to 0.99.
  *
- * @param constants  the link (0 logit, 1 probit), guessing where it is fixed or else -1, and a
- *                   third if there is an upper asymptote
+ * @param constants  the link (0 logit, 1 probit, 2 complementary log-log, 3 skew-normal), guessing
+ *                   where it is fixed or else -1, and a third if there is an upper asymptote
  */
 matrix dichotomous(vector z, vector extras, data array[] real constants) {
-  int has_upper = size(constants) == 3;
-  real c = constants[2] < 0 ? extras[1] : constants[2];
-  // A floor of 1e-300 keeps a tail that has underflowed from giving log 0.
-  if (has_upper) {
-    vector[rows(z)] right = fma(extras[rows(extras)] - c,
-                                constants[1] == 1 ? 0.5 * erfc(z / -sqrt2()) : inv_logit(z),
-                                c + 1e-300);
-    return append_col(log1m(right), log(right));
+  if (constants[1] != 0) {
+    return other_links(z, extras, constants);
   }
-  if (constants[1] == 1) {
-    return log(append_col((1 - c) * erfc(z / sqrt2()) + 1e-300,
-                          (1 - c) * erfc(z / -sqrt2()) + (2 * c + 1e-300)));
+  real c = constants[2] < 0 ? extras[1] : constants[2];
+  if (size(constants) == 3) {
+    // A floor of 1e-300 keeps a tail that has underflowed from giving log 0.
+    vector[rows(z)] right = fma(extras[rows(extras)] - c, inv_logit(z), c + 1e-300);
+    return append_col(log1m(right), log(right));
   }
   if (c == 0) {
     return append_col(rep_vector(0, rows(z)), z);

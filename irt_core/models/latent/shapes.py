@@ -1,0 +1,225 @@
+"""Shapes of ability other than the normal. Each group has its own, with mean 0 and variance 1.
+
+A shape is estimated through a few *values* for each group, which have normal priors. A fit keeps
+them in `effects["shape"]`, so their meaning must not change. docs/shapes.md gives the formulas.
+"""
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import ClassVar, Literal
+
+import numpy as np
+from scipy.special import softmax
+
+from irt_core.errors import InputError
+from irt_core.models.latent.density import (
+    Abilities,
+    Density,
+    SkewNormalDensity,
+    SkewTDensity,
+    half_t_skewness,
+    mixed,
+)
+from irt_core.models.latent.design import Design
+from irt_core.models.parameters import Draws, Parameter, Role
+from irt_core.models.part import Part
+from irt_core.models.priors import LogNormal, Normal, Prior, Vector
+
+SKEWNESS = Parameter("skewness", Role.ABILITY, "skewness of ability")
+KURTOSIS = Parameter("kurtosis", Role.ABILITY, "excess kurtosis of ability")
+TAIL_DF = Parameter("tail_df", Role.ABILITY, "degrees of freedom of ability's tails")
+
+# As stan/kernels/skewed.hpp and shaped_weights.hpp have them.
+MOST_ASYMMETRY = 0.99
+_HALF_NORMAL_SKEWNESS = np.sqrt(2) * (4 - np.pi) / (np.pi - 2) ** 1.5
+_LEAST_DF, _MOST_LOG_DF = 4, 8
+_CENTRES, _WIDTH = 0.4 * (np.arange(28) - 13.5), 0.3
+_NORMAL_LOG_SHARES = -(_CENTRES**2) / (2 - 2 * _WIDTH**2)
+_BUMPS, _BUMP_WIDTH = 0.9 * np.arange(-5, 6), 0.65
+
+
+@dataclass(frozen=True)
+class _Shape(Part):
+    name: ClassVar[str]  # in commands and plans
+    noun: ClassVar[str]  # as in "Ability is ..."
+    stan_code: ClassVar[int]
+    measures: ClassVar[tuple[Parameter, ...]]  # what a fit reports of each group's
+    n_free: ClassVar[int]
+    has_asymmetry: ClassVar[bool] = True  # as its first value
+    latex: ClassVar[str]  # with {} for the mean and SD
+
+    @property
+    def priors(self) -> dict[str, Prior]:
+        return {x.name: getattr(self, x.name) for x in fields(self) if x.repr}
+
+    @property
+    def value_priors(self) -> list[Normal]:
+        raise NotImplementedError
+
+    @property
+    def basis(self) -> Vector:
+        """From its values to the numbers that Stan's density takes."""
+        return np.eye(len(self.value_priors))
+
+    def by_group(self, effects: Draws) -> Vector:
+        """(..., group, value)."""
+        values = effects["shape"].astype(float)
+        return values.reshape(*values.shape[:-1], -1, len(self.value_priors))
+
+    def density(self, values: Vector) -> Density:
+        """From (..., value)."""
+        raise NotImplementedError
+
+    def declare(self, design: Design) -> list[Parameter]:
+        return [
+            x.declared(self.n_free if kind is SKEWNESS else 0)
+            for kind in self.measures
+            for x in for_groups(kind, design)
+        ]
+
+    def reported(self, design: Design, effects: Draws) -> Draws:
+        return {
+            parameter.name: values[..., g]
+            for kind, values in zip(self.measures, self._measured(effects), strict=True)
+            for g, parameter in enumerate(for_groups(kind, design))
+        }
+
+    def log_prior(self, effects: Draws) -> Vector:
+        """(draw,), up to a constant."""
+        values = self.by_group(effects)
+        return np.sum([x.log_joint(values[..., v]) for v, x in enumerate(self.value_priors)], 0)
+
+    def _measured(self, effects: Draws) -> list[Vector]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class SkewNormal(_Shape):
+    """Skew-normal abilities, for a population with one long tail. Its skewness is within ±0.99.
+
+    Attributes:
+        skewness: Its prior, which is cut off at those limits.
+    """
+
+    skewness: Normal = field(default_factory=Normal)
+    kind: Literal["skew-normal"] = field(default="skew-normal", repr=False, kw_only=True)
+    name = noun = "skew-normal"
+    stan_code, measures, n_free = 1, (SKEWNESS,), 1
+    latex = r"\text{{skew-normal}}({}, \gamma), \quad |\gamma| < 0.99"
+
+    @property
+    def value_priors(self) -> list[Normal]:
+        return [self.skewness]
+
+    def density(self, values: Vector) -> SkewNormalDensity:
+        return SkewNormalDensity(values[..., 0].clip(-MOST_ASYMMETRY, MOST_ASYMMETRY))
+
+    def _measured(self, effects: Draws) -> list[Vector]:
+        return [self.density(self.by_group(effects)).skewness]
+
+
+@dataclass(frozen=True)
+class SkewT(_Shape):
+    """Skew-t abilities, which may be skewed and have heavy tails too.
+
+    Attributes:
+        asymmetry: The prior of the skewness as about a share of the most that the tails allow. It
+            is cut off at ±0.99.
+        tails: The prior of the degrees of freedom less 4. Few mean heavy tails.
+    """
+
+    asymmetry: Normal = field(default_factory=Normal)
+    tails: LogNormal = field(default_factory=lambda: LogNormal(2.3, 1))
+    kind: Literal["skew-t"] = field(default="skew-t", repr=False, kw_only=True)
+    name = noun = "skew-t"
+    stan_code, measures, n_free = 2, (SKEWNESS, TAIL_DF), 2
+    latex = r"\text{{skew-t}}({}, \eta, \nu), \quad |\eta| < 0.99"
+
+    @property
+    def value_priors(self) -> list[Normal]:
+        return [self.asymmetry, Normal(self.tails.meanlog, self.tails.sdlog)]
+
+    def density(self, values: Vector) -> SkewTDensity:
+        df = _LEAST_DF + np.exp(np.minimum(values[..., 1], _MOST_LOG_DF))
+        share = values[..., 0].clip(-MOST_ASYMMETRY, MOST_ASYMMETRY) / _HALF_NORMAL_SKEWNESS
+        return SkewTDensity(share * half_t_skewness(df), df)
+
+    def _measured(self, effects: Draws) -> list[Vector]:
+        density = self.density(self.by_group(effects))
+        return [density.skewness, density.df]
+
+
+@dataclass(frozen=True)
+class FlexibleShape(_Shape):
+    """Abilities of any smooth shape, such as one with two humps, drawn toward the normal.
+
+    It is a mixture of 28 narrow normals, whose log shares depart smoothly from a normal's.
+
+    Attributes:
+        departure: The prior of each coefficient of that departure. A wider one allows odder shapes.
+    """
+
+    departure: Normal = field(default_factory=Normal)
+    kind: Literal["flexible"] = field(default="flexible", repr=False, kw_only=True)
+    name, noun = "flexible", "a smooth mixture of normals"
+    stan_code, measures, n_free = 3, (SKEWNESS, KURTOSIS), len(_BUMPS) - 3
+    has_asymmetry = False
+    latex = r"\text{{normal mixture}}({}), \text{{ log shares }} w_0 + B e"
+
+    @property
+    def value_priors(self) -> list[Normal]:
+        return [self.departure] * len(_BUMPS)
+
+    @property
+    def basis(self) -> Vector:
+        return _departures()
+
+    def density(self, values: Vector) -> Density:
+        shares = np.moveaxis(self._shares(values), -1, 0)
+        one = np.ones(shares.shape[1:])
+        return mixed(list(shares), [Abilities(x * one, _WIDTH * one) for x in _CENTRES]).density
+
+    def _measured(self, effects: Draws) -> list[Vector]:
+        shares = self._shares(self.by_group(effects))
+        gaps = _CENTRES - (shares @ _CENTRES)[..., None]
+        second, third, fourth = ((shares * gaps**n).sum(axis=-1) for n in (2, 3, 4))
+        # The parts' own width adds to the second cumulant alone.
+        variance = second + _WIDTH**2
+        return [third / variance**1.5, (fourth - 3 * second**2) / variance**2]
+
+    def _shares(self, values: Vector) -> Vector:
+        return softmax(_NORMAL_LOG_SHARES + values @ self.basis.T, axis=-1)
+
+
+Shape = SkewNormal | SkewT | FlexibleShape
+NORMAL_NAME = "normal"
+SHAPES: dict[str, Shape | None] = {NORMAL_NAME: None} | {
+    shape.name: shape for shape in (SkewNormal(), SkewT(), FlexibleShape())
+}
+
+
+def find_shape(name: str) -> Shape | None:
+    """None is the normal."""
+    if (key := "-".join(name.lower().replace("_", " ").split())) not in SHAPES:
+        raise InputError(f"Abilities can be {', '.join(SHAPES)}; not {name!r}.")
+    return SHAPES[key]
+
+
+def for_groups(kind: Parameter, design: Design) -> list[Parameter]:
+    """One of this kind for each group, and with no label if there is one group."""
+    if len(levels := design.groups.levels) == 1:
+        return [kind]
+    return [Parameter(kind.symbol, kind.role, f"{kind.noun} in {{}}").of(x) for x in levels]
+
+
+@cache
+def _departures() -> Vector:
+    """(centre, value): bumps, which grow outward as a skewed shape's departures do.
+
+    What would only move the sum, mean or variance of a normal's shares is taken out of them, since
+    standardising would undo it.
+    """
+    bumps = np.exp(-0.5 * ((_CENTRES[:, None] - _BUMPS) / _BUMP_WIDTH) ** 2)
+    bumps *= np.sqrt(1 + _BUMPS**2 / 4)
+    moments = softmax(_NORMAL_LOG_SHARES) * _CENTRES ** np.arange(3)[:, None] @ bumps
+    return bumps - bumps @ np.linalg.pinv(moments) @ moments
