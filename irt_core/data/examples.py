@@ -42,9 +42,10 @@ def _verbal_features(item: str) -> dict[str, str]:
 
 
 def _personality(title: str, prefix: str, remark: str) -> Example:
+    size = "five" if prefix else "25"
     return Example(
         title,
-        f"2,800 persons rate how well five statements describe them, from 1 to 6. {remark}",
+        f"2,800 persons rate how well {size} statements describe them, from 1 to 6. {remark}",
         "Revelle's SAPA project, with items from Goldberg's International Personality Item Pool; "
         "from the R package psychTools",
         "GPL ≥ 2",
@@ -95,6 +96,7 @@ EXAMPLES = {
         scale=("no", "perhaps", "yes"),
         features=_verbal_features,
     ),
+    "bfi": _personality("Big Five personality", "", "They form five scales."),
     "bfi-agreeableness": _personality("Agreeableness", "A", "A1 is worded in reverse."),
     "bfi-neuroticism": _personality("Neuroticism", "N", "All five run the same way."),
 }
@@ -105,7 +107,8 @@ def load_example(key: str) -> Responses:
 
     Args:
         key: Dichotomous: "icar", "icar-100", "lsat7", "verbal-aggression". Polytomous:
-            "verbal-aggression-rated", "bfi-agreeableness", "bfi-neuroticism".
+            "verbal-aggression-rated", "bfi-agreeableness", "bfi-neuroticism", and "bfi" with
+            all five scales.
     """
     if key not in EXAMPLES:
         raise InputError(f"There is no example {key!r}. Choose from: {', '.join(EXAMPLES)}.")
