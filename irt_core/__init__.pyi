@@ -4,6 +4,8 @@ from .analysis.checks.dependent_sets import model_for_pairs as model_for_pairs
 from .analysis.checks.sensitivity import prior_sensitivity as prior_sensitivity
 from .analysis.checks.verdicts import Check as Check
 from .analysis.groups.dif import dif_items as dif_items
+from .analysis.items.dimensionality import Dimensionality as Dimensionality
+from .analysis.items.dimensionality import dimensionality as dimensionality
 from .analysis.items.features import predicted_items as predicted_items
 from .analysis.items.passages import passage_effects as passage_effects
 from .analysis.items.review import review_items as review_items

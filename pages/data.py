@@ -11,6 +11,7 @@ from irt_core.mode import takes_uploads
 from irt_core.models.latent.loadings import MAX_DIMENSIONS
 from irt_core.models.presets import KINDS
 from irt_core.simulation import Generator, Simulation
+from irt_core.simulation.survey import MOST_OVERSAMPLING
 from pages.widgets import data_editing, data_populations, data_questions, data_settings, data_upload
 from pages.widgets.data_summary import show_summary
 from pages.widgets.display import plain, refusals
@@ -73,9 +74,18 @@ def simulation() -> None:
             ),
         )
         shape = simulated_shape(st.columns(4))
+        oversampling = cells[14].number_input(
+            "Oversampling of the able",
+            1 / MOST_OVERSAMPLING,
+            float(MOST_OVERSAMPLING),
+            default.oversampling,
+            1.0,
+            help="How many times likelier the ablest are to be sampled than the least able. "
+            "Unless it is 1, the data get survey weights.",
+        )
         if st.form_submit_button("Simulate", key="simulate", type="primary"):
             with refusals():
-                use_responses(Simulation(*settings, **shape).run())
+                use_responses(Simulation(*settings, oversampling=oversampling, **shape).run())
 
 
 def unsettled(data_set: DataSet) -> None:

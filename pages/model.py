@@ -6,6 +6,7 @@ from irt_core.analysis.names import prior_title
 from irt_core.analysis.priors import implied_curves, prior_density
 from irt_core.charts.priors import implied_plot, prior_plot
 from irt_core.charts.style import model_colour
+from irt_core.data.reading.weights import weights_note
 from irt_core.exports import safe_file_name
 from irt_core.models.editing import editable_numbers, editable_priors, marginal_priors
 from irt_core.models.formulas import latex
@@ -70,6 +71,8 @@ if responses and not model.latent.multidimensional:
 if responses and model.item_prior.takes_features:
     with st.expander("Item features", bool(model.features)):
         edit_features(model, responses)
+if responses and responses.weighted:
+    st.caption(plain(f"{weights_note(responses)} The Data page can turn them off."))
 model_editor.show_problem()
 if refused:
     show_refusal(model)

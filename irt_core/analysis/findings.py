@@ -44,6 +44,10 @@ def review_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:
     for chosen, sentence in (
         (sure, "Reversed, running against the other items: {}."),
         (~sure & (rows["verdict"] == review.REVERSED), "Probably reversed, or else flat: {}."),
+        (
+            rows["verdict"] == review.OTHER_SCALE,
+            "Of another scale, and not to be reversed: {}. Fit a dimension for each scale.",
+        ),
         (rows["verdict"] == review.REDUNDANT, "Redundant, as a copy or a sum of others: {}."),
         (rows["verdict"] == review.WEAK, "Probably weak, adding little to the test: {}."),
         (rows["verdict"] == review.TOO_STEEP, "Too steep, as a repeat or a subtotal would be: {}."),

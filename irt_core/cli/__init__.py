@@ -16,6 +16,7 @@ from irt_core.terminal import use_utf8
 # Where each is defined, and its line in --help, which so imports none of them.
 _COMMANDS = {
     "read": ("read:read", "Say how a file is read, and write its scores."),
+    "dimensions": ("dimensions:dimensions", "Count the dimensions, and propose scales."),
     "fit": ("fit_options:fit", "Fit a model to a file of responses."),
     "score": ("score:score", "Score new persons against a saved fit."),
     "link": ("link:link", "Put one saved fit on the scale of another."),

@@ -11,6 +11,7 @@ from irt_core.analysis.checks.convergence import verdict
 from irt_core.analysis.findings import fit_findings
 from irt_core.analysis.groups.dif import dif_items
 from irt_core.analysis.items import classical
+from irt_core.analysis.items.dimensionality import advice
 from irt_core.analysis.items.features import findings as feature_findings
 from irt_core.analysis.items.passages import passage_findings
 from irt_core.analysis.persons.plausible import plausible_values
@@ -27,7 +28,7 @@ from irt_core.errors import InputError, lacking
 from irt_core.exports import csv_bytes
 from irt_core.models.editing import adapted, with_dimensions
 from irt_core.models.item_prior.feature_file import feature_notes
-from irt_core.models.latent.loadings import parse_dimension
+from irt_core.models.latent.loadings import first_draft, parse_dimension
 from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 from irt_core.models.model_file import find_model
@@ -117,7 +118,9 @@ def _before(responses: Responses, model: Model) -> None:
     lines += model.bank.notes(responses) if model.bank else []
     lines += feature_notes(model.features, responses) if model.features else []
     click.echo("\n".join(lines))
-    for warning in classical.warnings(responses, flags=True):
+    scales = first_draft(model.latent.dimensions, responses.items) if model.dimensions else None
+    several = [] if model.dimensions or model.testlets else advice(responses)
+    for warning in several + classical.warnings(responses, flags=True, scales=scales):
         click.echo(f"Warning: {warning}", err=True)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from irt_core.analysis.items import classical
+from irt_core.analysis.items.dimensionality import advice
 from irt_core.cli.output import check_output, write_output
 from irt_core.cli.reading import reading_options
 from irt_core.data.reading.read import read_responses
@@ -32,7 +33,7 @@ def read(
     responses = stack_waves(responses) if stack else responses
     size = f"{counted(responses.n_persons, 'person')} and {counted(responses.n_items, 'item')}"
     click.echo("\n".join([f"Read {size}.", *responses.notes]))
-    for warning in classical.warnings(responses, flags=True):
+    for warning in advice(responses) + classical.warnings(responses, flags=True):
         click.echo(f"Warning: {warning}", err=True)
     if save_reading:
         click.echo(f"Wrote {save_reading}.")

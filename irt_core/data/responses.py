@@ -96,6 +96,18 @@ class Responses(Displayed):
         frame = pd.DataFrame(self.scores, pd.Index(self.persons, name="person"), list(self.items))
         return frame.astype("Int8").mask(~self.answered)
 
+    def of_items(self, places: NDArray[np.intp]) -> "Responses":
+        """These items alone, for an analysis: without covariates, options, notes or truth."""
+        items = tuple(self.items[k] for k in places)
+        return Responses(
+            self.scores[:, places],
+            items,
+            self.persons,
+            categories=tuple(self.categories[k] for k in places if self.categories),
+            coding={item: self.coding[item] for item in items if item in self.coding},
+            weights=self.weights,
+        )
+
     def _display(self) -> Display:
         size = f"{counted(self.n_persons, 'person')} × {counted(self.n_items, 'item')}"
         kind = f"Up to {self.n_categories.max()} categories" if self.rated else "Right or wrong"

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from irt_core.data.questions import OpenQuestion, Question
+from irt_core.data.reading.weights import NO_WEIGHTS
 from irt_core.data.responses import Responses
 from irt_core.data.values import listed
 from irt_core.errors import InputError
@@ -46,16 +48,17 @@ def check_weights(responses: Responses, design: Design, dif: DIFDesign | None) -
     if responses.weights is None:
         return
     named = f" in {responses.weight_column!r}" if responses.weight_column else ""
-    if design.terms:
-        raise InputError(
-            f"The survey weights{named} cannot be applied to a model with clusters, which would "
-            f"need a weight for each level. Leave the clusters out. {WITHOUT_WEIGHTS}"
+    if design.terms or design.persons:
+        why = (
+            "with clusters, which would need a weight for each level. Leave the clusters out"
+            if design.terms
+            else "that follows persons over waves. Take the waves as groups"
         )
-    if design.persons:
-        raise InputError(
-            f"The survey weights{named} cannot be applied to a model that follows persons over "
-            f"waves. Take the waves as groups, which gives each wave's mean. {WITHOUT_WEIGHTS}"
+        text = (
+            f"The survey weights{named} cannot be applied to a model {why}, or describe the sample "
+            "instead of the population."
         )
+        raise OpenQuestion(Question(text, (NO_WEIGHTS,)))
     counts = (responses.weights > 0) & responses.answered.any(axis=1)
     if counts.sum() < 2:
         raise InputError("A fit needs at least two persons with answers and a weight above 0.")

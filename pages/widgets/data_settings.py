@@ -122,6 +122,26 @@ def _items(data_set: DataSet, scored: Responses) -> None:
         if len(lacking) or reading.require:
             text = "A model cannot use a covariate that some persons lack."
             picker("require", "Leave out persons who lack", list(lacking), text)
+        _weights(data_set, scored)
+
+
+def _weights(data_set: DataSet, scored: Responses) -> None:
+    now, source = data_set.outcome.responses, data_set.source_id
+    used = now.weight_column if now else ""
+    columns = list(dict.fromkeys(["", *map(str, scored.covariates), used]))
+    if len(columns) > 1:
+        change = editor(source, DataSet.with_reading)
+        control(
+            st.selectbox,
+            f"weights:{source}",
+            used,
+            lambda name: change(weights=name or False),
+            label="Survey weights",
+            options=columns,
+            index=columns.index(used),
+            format_func=lambda name: name or "None: every person counts once",
+            help="With them, estimates describe the population and not only the sample.",
+        )
 
 
 def _change_key(data_set: DataSet) -> None:

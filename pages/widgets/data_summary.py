@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from irt_core.analysis.items import classical
+from irt_core.analysis.items.dimensionality import dimensionality, separate_scales
 from irt_core.charts import classical as charts
 from irt_core.data.data_set import DataSet
 from irt_core.data.reading.distractors import why_not_rekey
@@ -15,7 +16,7 @@ from irt_core.data.values import listed
 from irt_core.simulation.link import to_query
 from irt_core.store import data_sets
 from irt_core.store.entries import SavedData
-from pages.widgets import data_editing, data_settings
+from pages.widgets import data_dimensions, data_editing, data_settings
 from pages.widgets.data_editing import editor
 from pages.widgets.display import chart, plain, show_tabs, table
 from pages.widgets.links import offer_link
@@ -38,13 +39,17 @@ def show_summary(data: SavedData, responses: Responses) -> None:
     _headline(responses)
     _warnings(data, responses)
     # Only an open one is drawn, since its controls need the file parsed.
-    label = "Change how the data are read: reversed and dropped items, key, roles, missing codes"
+    label = "Change how the data are read: reversed and dropped items, key, roles, codes, weights"
     settings = st.expander(label, key="settings", on_change="rerun")
     if settings.open and (data_set := data_editing.current()):
         with settings:
             data_settings.show_settings(data_set)
 
-    views = {"Items": _items, "By total score": _by_score}
+    views = {
+        "Items": _items,
+        "How many dimensions?": data_dimensions.show,
+        "By total score": _by_score,
+    }
     if responses.rated:
         views["Categories"] = _categories
     if not responses.options.empty:
@@ -58,8 +63,10 @@ def show_summary(data: SavedData, responses: Responses) -> None:
 def _headline(responses: Responses) -> None:
     missing = responses.scores.size - int(responses.answered.sum())
     alpha = _computed(classical.alpha, responses)
+    effective = responses.effective_weights.sum()
     figures = {
         "Persons": f"{responses.n_persons:,}",
+        **({"Effective persons": f"{effective:,.0f}"} if responses.weighted else {}),
         "Items": f"{responses.n_items:,}",
         "Missing cells": f"{missing:,} ({missing / responses.scores.size:.1%})",
         "Cronbach's alpha": "–" if alpha.value is None else f"{alpha.value:.2f}",
@@ -72,17 +79,24 @@ def _headline(responses: Responses) -> None:
 
 def _warnings(data: SavedData, responses: Responses) -> None:
     source = data_sets.source_id(data)
-    if found := _computed(classical.directions, responses):
-        st.warning(plain(found), icon=":material/swap_vert:")
-        row = st.container(horizontal=True)
+    if _computed(separate_scales, responses):
+        st.info(plain(dimensionality(responses).verdict), icon=":material/hub:")
+        data_dimensions.offer_model(dimensionality(responses), "use-scales-above")
+    in_doubt = _computed(classical.directions_by_scale, responses)
+    # Several would push the charts off the screen.
+    title = f"{len(in_doubt)} scales have items that may be reverse-keyed"
+    place = st.expander(title, icon=":material/swap_vert:") if len(in_doubt) > 1 else st.container()
+    for found in in_doubt:
+        place.warning(plain(found), icon=":material/swap_vert:")
+        row = place.container(horizontal=True)
         for at, items in enumerate(found.to_reverse):
             if reason := data_sets.why_not_reverse(data, items[0]):
-                st.caption(plain(reason))
+                place.caption(plain(reason))
                 break
             more = f" and {len(items) - 3} more" if len(items) > 3 else ""
             row.button(
                 plain(f"Reverse {', '.join(items[:3])}{more}"),
-                key=f"reverse-set:{data.id}:{at}",
+                key=f"reverse-set:{data.id}:{found.scale}{at}",
                 on_click=editor(source, DataSet.with_reversed),
                 args=({item: not responses.coding_of(item).reversed for item in items},),
             )
@@ -107,16 +121,18 @@ def _warnings(data: SavedData, responses: Responses) -> None:
 
 
 def _items(responses: Responses) -> None:
-    statistics = _computed(classical.item_statistics, responses)
-    found = _computed(classical.directions, responses)
+    statistics = _computed(_item_statistics, responses)
+    found = _computed(classical.directions_by_scale, responses)
+    opposed = tuple(item for sets in found for item in sets.opposed)
+    whole = "their scale" if _computed(separate_scales, responses) else "the test"
     doubtful = tuple(doubt.item for doubt in _computed(classical.doubtful_keys, responses))
     left, right = st.columns(2, gap="medium")
     with left:
         chart(
-            charts.item_map(statistics, (found.opposed if found else ()) + doubtful),
+            charts.item_map(statistics, opposed + doubtful),
             "Items",
             "Easy items, with high scores, lie to the right. Items near the top agree with the "
-            "rest of the test; those near zero or below it do not.",
+            f"rest of {whole}; those near zero or below it do not.",
         )
     with right:
         headings = {
@@ -135,6 +151,14 @@ def _items(responses: Responses) -> None:
         )
 
 
+def _item_statistics(responses: Responses) -> pd.DataFrame:
+    return classical.item_statistics(responses, _computed(separate_scales, responses))
+
+
+def _category_statistics(responses: Responses) -> pd.DataFrame:
+    return classical.category_statistics(responses, _computed(separate_scales, responses))
+
+
 def _by_score(responses: Responses) -> None:
     by_score = _computed(classical.by_total_score, responses)
     items = st.multiselect(
@@ -149,7 +173,7 @@ def _by_score(responses: Responses) -> None:
 
 
 def _categories(responses: Responses) -> None:
-    statistics = _computed(classical.category_statistics, responses)
+    statistics = _computed(_category_statistics, responses)
     item = st.selectbox("Item", responses.items, width=320)
     chart(
         charts.category_bars(statistics, item),

@@ -107,7 +107,7 @@ def test_forms_without_common_items_are_judged_apart():
 
 
 def test_sound_data_and_noise_raise_no_alarm():
-    examples = [load_example(key) for key in EXAMPLES if key != "bfi-agreeableness"]
+    examples = [load_example(key) for key in EXAMPLES if key not in ("bfi", "bfi-agreeableness")]
     sound = [*examples, *(simulate(50, 20, seed=seed) for seed in range(20))]
     noise = replace(simulate(200, 30), scores=np.random.default_rng(1).integers(0, 2, (200, 30)))
     assert not any(map(directions, [*sound, noise]))

@@ -1,5 +1,9 @@
-"""Classical item statistics, which need no fit. All work from the answers that are present."""
+"""Classical item statistics, which need no fit. All work from the answers that are present.
 
+With survey weights, counts are of the persons who took part, and all else is of the population.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,20 +11,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from irt_core.analysis.items.artefacts import computed_items, zero_rows
+from irt_core.analysis.items.dimensionality import separate_scales
 from irt_core.analysis.items.keys import better_keys
 from irt_core.analysis.items.variation import unused_categories, without_variation
 from irt_core.data.questions import Choice
+from irt_core.data.reading.agreement import misplaced_ends
 from irt_core.data.reading.reading import Code
 from irt_core.data.responses import Responses
 from irt_core.data.values import counted, listed
+from irt_core.models.latent.loadings import Dimension
 
 Array = NDArray[np.float64]
+Scales = Sequence[Dimension]
 
 # Alpha describes a test that persons took; below this share of items answered, few of them did.
 _LEAST_ANSWERED = 0.75
 _MOST_SCORE_GROUPS = 20
 _CLEAR_Z, _LEANING_Z = 2.33, 1.28
-_DISORDER_Z = 3.0
+_MOST_FOR_ENDS = 4_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class Directions:
     opposed: tuple[str, ...]  # the smaller set
     others: tuple[str, ...]
     keyed: bool = False  # some have an answer key, so that a set cannot be reversed whole
+    scale: str = ""  # which they are all of, where there are several
 
     @property
     def balanced(self) -> bool:
@@ -50,16 +59,17 @@ class Directions:
         return 2 * len(self.opposed) >= len(self.others)
 
     def __str__(self) -> str:
+        within = f" in {self.scale!r}" if self.scale else ""
         if not self.balanced:
             return (
-                f"Possibly reverse-keyed: {listed(self.opposed, 30)}. Persons who score high on "
-                "the other items score low here. Totals and alpha count such an item the wrong "
-                "way until it is reversed. The default model gives it a falling curve; one that "
-                "allows only rising curves would hide it."
+                f"Possibly reverse-keyed{within}: {listed(self.opposed, 30)}. Persons who score "
+                "high on the other items score low here. Totals and alpha count such an item the "
+                "wrong way until it is reversed. The default model gives it a falling curve; one "
+                "that allows only rising curves would hide it."
             )
         remedy = "Check their keys" if self.keyed else "Reverse one set"
         return (
-            f"Two sets of items run against each other: {listed(self.opposed, 30)} against "
+            f"Two sets of items run against each other{within}: {listed(self.opposed, 30)} against "
             f"{listed(self.others, 30)}. One set is probably keyed the wrong way, and the data "
             f"cannot say which. {remedy} before fitting, or high ability may stand for the "
             "opposite of what you mean."
@@ -92,53 +102,60 @@ def measure(responses: Responses) -> str:
     return "proportion_of_maximum" if responses.rated else "proportion_correct"
 
 
-def item_statistics(responses: Responses) -> pd.DataFrame:
+def item_statistics(responses: Responses, scales: Scales = ()) -> pd.DataFrame:
     """item, answered, the `measure`, item_rest_correlation, note.
 
-    Rated data add categories and mean_score, which counts from 0.
+    Rated data add categories and mean_score, which counts from 0. With `scales`, the rest is the
+    rest of the item's own.
     """
-    answered, points = _totals(responses)
-    mean = _ratio(points, answered)
+    mean, correlation = _means(responses), np.full(responses.n_items, np.nan)
+    for places, part in _parts(responses, scales).values():
+        correlation[places] = _item_rest(part, np.ones(part.n_items))[0]
     rated = {"categories": responses.n_categories, "mean_score": mean} if responses.rated else {}
     reasons = without_variation(responses)
     return pd.DataFrame(
         {
             "item": responses.items,
-            "answered": answered,
+            "answered": responses.category_counts.sum(axis=1),
             **rated,
             measure(responses): mean / (responses.n_categories - 1),
-            "item_rest_correlation": _item_rest(responses, np.ones(responses.n_items))[0],
+            "item_rest_correlation": correlation,
             "note": [_capital(reasons.get(item, "")) for item in responses.items],
         }
     )
 
 
-def category_statistics(responses: Responses) -> pd.DataFrame:
+def category_statistics(responses: Responses, scales: Scales = ()) -> pd.DataFrame:
     """item, category, score, count, share, and rest_score with its standard error, rest_se.
 
-    rest_score is the choosers' mean share of the points on the other items that they answered.
+    rest_score is the choosers' mean share of the points on the other items that they answered;
+    with `scales`, on the other items of its own.
     """
+    if scales:
+        parts = _parts(responses, scales).values()
+        return pd.concat([category_statistics(part) for _, part in parts], ignore_index=True)
     tops, counts = responses.n_categories - 1, responses.category_counts
     moments = np.zeros((3, counts.size))
-    for scores in _chunks(responses):
+    for scores, weights in _chunks(responses):
         points, possible = scores.clip(0), (scores >= 0) * tops
         others = possible.sum(axis=1, keepdims=True) - possible
         used = (scores >= 0) & (others > 0)
         rest = (points.sum(axis=1, keepdims=True) - points)[used] / others[used]
         cell = (scores + np.arange(len(tops)) * counts.shape[1])[used]
-        moments += [np.bincount(cell, rest**power, counts.size) for power in range(3)]
+        weight = weights[np.nonzero(used)[0]]
+        moments += [np.bincount(cell, weight * rest**power, counts.size) for power in range(3)]
     n, total, squares = moments.reshape(3, *counts.shape)
-    within = (squares - total**2 / np.maximum(n, 1)).sum(axis=1).clip(0)
+    within = (squares - total**2 / np.maximum(n, 1e-9)).sum(axis=1).clip(0)
     variance = _ratio(within, n.sum(axis=1) - (n > 0).sum(axis=1))
     exists = np.arange(counts.shape[1]) <= tops[:, None]
-    item, score = np.nonzero(exists)
+    (item, score), counted_for = np.nonzero(exists), _weighted_counts(responses)
     return pd.DataFrame(
         {
             "item": pd.Index(responses.items)[item],
             "category": [label for labels in responses.labels.values() for label in labels],
             "score": score,
             "count": counts[exists],
-            "share": _ratio(counts[exists], counts.sum(axis=1)[item]),
+            "share": _ratio(counted_for[exists], counted_for.sum(axis=1)[item]),
             "rest_score": _ratio(total, n)[exists],
             "rest_se": np.sqrt(_ratio(variance[item], n[exists])),
         }
@@ -174,6 +191,7 @@ def by_total_score(responses: Responses) -> ByScore:
     tops, seen = responses.n_categories - 1, responses.answered.any(axis=0)
     possible = (responses.answered * tops.astype(np.int8)).sum(axis=1)
     points, length = responses.scores.clip(0).sum(axis=1), int(tops[seen].sum())
+    possible *= responses.person_weights > 0
     used = (possible == length) & (possible > 0)
     if used.sum() >= _LEAST_ANSWERED * (possible > 0).sum():
         scale, score = "Total score", points[used].astype(float)
@@ -187,18 +205,20 @@ def by_total_score(responses: Responses) -> ByScore:
             "Persons answered different items, so their totals cannot be compared. They are "
             f"grouped by their share {share} instead, which ignores how hard their items were."
         )
-    scores = responses.scores[used]
+    scores, weights = responses.scores[used], responses.person_weights[used]
     frames = (
         [] if length else [pd.DataFrame(columns=["item", "score", "persons", measure(responses)])]
     )
     for group in np.unique(groups):
-        members = scores[groups == group]
+        members, own = scores[groups == group], weights[groups == group]
         persons = (members >= 0).sum(axis=0)
         columns = {
             "item": responses.items,
-            "score": score[groups == group].mean(),
+            "score": np.average(score[groups == group], weights=own),
             "persons": persons,
-            measure(responses): _ratio(members.clip(0).sum(axis=0), persons * tops),
+            measure(responses): _ratio(
+                _total(members.clip(0), own), _total(members >= 0, own) * tops
+            ),
         }
         frames.append(pd.DataFrame(columns)[persons > 0])
     return ByScore(pd.concat(frames).sort_index(kind="stable").reset_index(drop=True), scale, basis)
@@ -209,13 +229,19 @@ def option_frequencies(responses: Responses) -> pd.DataFrame:
     options = responses.options
     if options.empty:
         return options
-    return options.assign(
-        share=options["count"] / options.groupby("item")["count"].transform("sum")
-    )
+    size = options["weight" if "weight" in options else "count"]
+    shares = size / size.groupby(options["item"]).transform("sum")
+    return options.drop(columns="weight", errors="ignore").assign(share=shares)
+
+
+def directions_by_scale(responses: Responses, scales: Scales | None = None) -> list[Directions]:
+    """One scale may run against another and be right. By default the data say which there are."""
+    parts = _parts(responses, scales)
+    return [replace(x, scale=name) for name in parts if (x := directions(parts[name][1]))]
 
 
 def directions(responses: Responses) -> Directions | None:
-    """The items that look reverse-keyed, if any do. A few with a key are `doubtful_keys`."""
+    """The items of one scale that look reverse-keyed. A few with a key are `doubtful_keys`."""
     if not (found := _two_sets(responses)):
         return None
     keyed = {item for item in responses.items if responses.coding_of(item).key}
@@ -229,8 +255,8 @@ def doubtful_keys(responses: Responses) -> list[DoubtfulKey]:
     keys = {item: key for item in responses.items if (key := responses.coding_of(item).key)}
     if not keys:
         return []
-    better, found = better_keys(responses), _two_sets(responses)
-    opposed = found.opposed if found and not found.balanced else ()
+    better, sets = better_keys(responses), (_two_sets(x) for _, x in _parts(responses).values())
+    opposed = [item for found in sets if found and not found.balanced for item in found.opposed]
     doubtful = (item for item in keys if item in better or item in opposed)
     return [DoubtfulKey(item, _key_in_use(responses, item), better.get(item)) for item in doubtful]
 
@@ -248,6 +274,7 @@ def _two_sets(responses: Responses) -> Directions | None:
     """
     n, sums, squares, products = _pair_moments(responses)
     spread = n * squares - sums**2
+    spread[spread < 1e-9 * n**2] = 0  # weighted sums are not exact
     evidence = np.nan_to_num(_ratio(n * products - sums * sums.T, np.sqrt(spread * spread.T)))
     evidence *= np.sqrt(n)  # each is now a z statistic
     np.fill_diagonal(evidence, 0)
@@ -315,10 +342,10 @@ def cautions(responses: Responses) -> list[str]:
     return sentences
 
 
-def warnings(responses: Responses, flags: bool = False) -> list[str]:
+def warnings(responses: Responses, flags: bool = False, scales: Scales | None = None) -> list[str]:
     """Everything to know before a fit, as plain sentences; with `flags`, for the command line."""
     remedies: dict[str, list[Choice]] = {}
-    if found := directions(responses):
+    for found in directions_by_scale(responses, scales):
         remedies[str(found)] = [Choice("", {"reverse": items}) for items in found.to_reverse]
     for doubt in doubtful_keys(responses):
         rekey = Choice("", {"rekey": Code(str(doubt.better), doubt.item)})
@@ -333,10 +360,30 @@ def _ratio(above: NDArray, below: NDArray) -> Array:
     return np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0)
 
 
-def _totals(responses: Responses) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each item's answers and points."""
-    counts = responses.category_counts
-    return counts.sum(axis=1), counts @ np.arange(counts.shape[1])
+def _parts(
+    responses: Responses, scales: Scales | None = None
+) -> dict[str, tuple[NDArray[np.intp], Responses]]:
+    """Each scale's places and responses, by its name. A lone one has no name."""
+    if not (scales := separate_scales(responses) if scales is None else scales):
+        return {"": (np.arange(responses.n_items), responses)}
+    places = {x.name: np.flatnonzero(np.isin(responses.items, x.items)) for x in scales}
+    return {name: (own, responses.of_items(own)) for name, own in places.items()}
+
+
+def _total(values: NDArray, weights: Array) -> Array:
+    """Over persons, without a copy of them all as floats."""
+    return np.einsum("j,jk->k", weights, values)
+
+
+def _weighted_counts(responses: Responses) -> Array:
+    """(item, score)."""
+    scores, weights = range(responses.n_categories.max()), responses.effective_weights
+    return np.column_stack([_total(responses.scores == score, weights) for score in scores])
+
+
+def _means(responses: Responses) -> Array:
+    counts = _weighted_counts(responses) if responses.weighted else responses.category_counts
+    return _ratio(counts @ np.arange(counts.shape[1]), counts.sum(axis=1))
 
 
 def _capital(text: str) -> str:
@@ -354,33 +401,33 @@ def _misplaced_ends(responses: Responses) -> dict[str, list[str]]:
     if not responses.rated:
         return {}
     found: dict[str, list[str]] = {}
-    for item, rows in category_statistics(responses).dropna().groupby("item", sort=False):
-        if len(rows) < 3:
-            continue
-        means, errors = rows["rest_score"].to_numpy(), rows["rest_se"].to_numpy()
-        for end, beside, far in ((0, 1, -1), (-1, -2, 0)):
-            trend, back = means[beside] - means[far], means[beside] - means[end]
-            clear = abs(back) > _DISORDER_Z * np.hypot(errors[end], errors[beside])
-            if clear and trend * back > 0 and abs(trend) > abs(back):
-                found.setdefault(str(item), []).append(rows["category"].iloc[end])
+    for _, part in _parts(responses).values():
+        some = part.scores[:: 1 + part.n_persons // _MOST_FOR_ENDS].T
+        scores = dict(zip(part.items, np.where(some < 0, np.nan, some), strict=True))
+        for item, ends in misplaced_ends(scores, part.labels, fewest=3).items():
+            found[item] = [part.labels[item][end] for end in sorted(ends)]
     return found
 
 
-def _chunks(responses: Responses) -> list[NDArray[np.int8]]:
-    """Views of about a million cells, so that their float copies stay small."""
-    return np.array_split(responses.scores, 1 + responses.scores.size // 1_000_000)
+def _chunks(responses: Responses) -> Iterator[tuple[NDArray[np.int8], Array]]:
+    """Scores and weights, in views of about a million cells, so that float copies stay small."""
+    count = 1 + responses.scores.size // 1_000_000
+    parts = (np.array_split(x, count) for x in (responses.scores, responses.effective_weights))
+    return zip(*parts, strict=True)
 
 
 def _pair_moments(responses: Responses) -> Array:
     """Among those who answered items i and j: how many, and the sums of i, of i² and of i·j."""
     moments = np.zeros((4, responses.n_items, responses.n_items))
-    for scores in _chunks(responses):
+    exact = not (responses.rated or responses.weighted)
+    for scores, weights in _chunks(responses):
         # Single precision holds sums of zeros and ones exactly, but not those of larger scores.
-        kind: type[np.floating] = np.float64 if responses.rated else np.float32
+        kind: type[np.floating] = np.float32 if exact else np.float64
         answered, points = (scores >= 0).astype(kind), scores.clip(0).astype(kind)
-        sums = points.T @ answered
-        squares = (points**2).T @ answered if responses.rated else sums
-        moments += answered.T @ answered, sums, squares, points.T @ points
+        takers, earned = (x if exact else x * weights[:, None] for x in (answered, points))
+        sums = points.T @ takers
+        squares = (points**2).T @ takers if responses.rated else sums
+        moments += answered.T @ takers, sums, squares, points.T @ earned
     return moments
 
 
@@ -390,10 +437,8 @@ def _item_rest(responses: Responses, signs: Array) -> tuple[Array, Array]:
     The rest score is the mean of a person's other answers, each less its item's mean, so that an
     easy booklet does not pass for ability. With complete data that is the usual correlation.
     """
-    answered, points = _totals(responses)
-    means = points / np.maximum(answered, 1)
-    moments = np.zeros((6, responses.n_items))
-    for scores in _chunks(responses):
+    means, moments = np.nan_to_num(_means(responses)), np.zeros((6, responses.n_items))
+    for scores, weights in _chunks(responses):
         cells = np.flatnonzero(scores >= 0)
         person, item = np.divmod(cells, responses.n_items)
         own = (scores.ravel()[cells] - means[item]) * signs[item]
@@ -401,7 +446,7 @@ def _item_rest(responses: Responses, signs: Array) -> tuple[Array, Array]:
         rest = (np.bincount(person, own)[person] - own) / np.maximum(others, 1)
         own *= (used := others > 0)
         parts = used, own, rest, own**2, rest**2, own * rest
-        moments += [np.bincount(item, part, responses.n_items) for part in parts]
+        moments += [np.bincount(item, part * weights[person], responses.n_items) for part in parts]
     n, x, y, xx, yy, xy = moments
     variances = np.array([n * xx - x**2, n * yy - y**2])
     spread = np.sqrt(np.where(variances > 1e-9 * n, variances, 0).prod(axis=0))

@@ -1,7 +1,7 @@
 """How many things the items measure, and which go together. It needs no fit."""
 
-import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,6 +11,7 @@ import pandas as pd
 
 from irt_core.analysis.items import factors, parallel
 from irt_core.analysis.items.polychoric import FEWEST_IN_COMMON, polychoric
+from irt_core.data.questions import flag
 from irt_core.data.reading.read import Source, read_responses
 from irt_core.data.responses import MISSING, Responses, as_counts
 from irt_core.data.values import counted, listed
@@ -29,6 +30,9 @@ _MOST_SCALES = 12
 _FEWEST_ON_A_SIDE = 3
 # Scales that correlate more than this are one, and an item that loads less belongs to none.
 _SAME_SCALE, WEAK_LOADING = 0.85, 0.25
+# Scales that all correlate this much still share a direction, and one score sums up most of them.
+_CLOSE_SCALES = 0.6
+_NEAR = 3.0  # standard errors of a correlation, about
 _KNOWN: "WeakKeyDictionary[Responses, Dimensionality]" = WeakKeyDictionary()
 
 
@@ -43,6 +47,7 @@ class Dimensionality(Displayed):
         correlations: Polychoric, in that order. NaN for pairs that too few persons answered.
         eigenvalues: dimension, eigenvalue, and the limits that chance gives if the items are
             `unrelated`, and if they are `one_dimensional`.
+        are_separate: Whether some scales correlate so little that one score would mix them up.
         verdict: The finding in words.
         basis: What was analysed.
     """
@@ -52,13 +57,28 @@ class Dimensionality(Displayed):
     items: pd.DataFrame
     correlations: pd.DataFrame
     eigenvalues: pd.DataFrame
+    are_separate: bool
     verdict: str
     basis: str
     _start: Model
 
-    def model(self) -> Model:
-        """The default model for these items, with a dimension for each of the `scales`."""
+    def model(self, like: Model | None = None) -> Model:
+        """The default model for these items, with a dimension for each of the `scales`.
+
+        Args:
+            like: A model to start from instead, if it suits them and lets a slope be negative.
+        """
+        if like and like.item_prior.signed and like.response.rated == self._start.response.rated:
+            with suppress(InputError):
+                return with_dimensions(like, self.scales) if self.scales else like
         return with_dimensions(self._start, self.scales) if self.scales else self._start
+
+    @property
+    def flags(self) -> str:
+        """The `scales` as options of `irt-workbench fit`; empty if they cannot be written so."""
+        if len(self.scales) > MAX_DIMENSIONS or self.items["item"].str.contains(",").any():
+            return ""
+        return " ".join(flag("dimension", f"{x.name}={','.join(x.items)}") for x in self.scales)
 
     def _display(self) -> Display:
         lines = [f"{scale.name}: {listed(scale.items, 12)}" for scale in self.scales]
@@ -81,8 +101,8 @@ def dimensionality(responses: Source, **options: Any) -> Dimensionality:
     return _KNOWN[responses]
 
 
-def proposed_scales(responses: Responses) -> tuple[Dimension, ...]:
-    """As `dimensionality` has them, but quick where plain correlations show no second dimension."""
+def separate_scales(responses: Responses) -> tuple[Dimension, ...]:
+    """Those that `are_separate`, if any. It is quick where plain correlations show no second."""
     if responses not in _KNOWN:
         scores, weights, _ = _sample(responses, np.random.default_rng(0))
         if scores.shape[1] < 2 * MIN_ITEMS:
@@ -93,7 +113,19 @@ def proposed_scales(responses: Responses) -> tuple[Dimension, ...]:
         edge = (1 + np.sqrt(scores.shape[1] / weights.sum())) ** 2
         if np.linalg.eigvalsh(unit.T @ unit)[-2] < 1 + 0.75 * (edge - 1):
             return ()
-    return dimensionality(responses).scales
+    found = dimensionality(responses)
+    return found.scales if found.are_separate else ()
+
+
+def advice(responses: Responses) -> list[str]:
+    """For a command that takes the items as one test: that they are not, if so."""
+    if not separate_scales(responses):
+        return []
+    found = dimensionality(responses)
+    way = "`irt-workbench dimensions` lists them."
+    if 0 < len(found.flags) < 600:
+        way = f"To fit them, give fit {found.flags}"
+    return [f"{found.verdict} {way}"]
 
 
 def _analysed(responses: Responses) -> Dimensionality:
@@ -105,9 +137,13 @@ def _analysed(responses: Responses) -> Dimensionality:
             f"These data cannot show how many dimensions there are: that takes {MIN_ITEMS} items "
             f"with varied answers from {FEWEST_IN_COMMON} of the same persons."
         )
-        return Dimensionality(0, (), *(pd.DataFrame() for _ in range(3)), verdict, "", start)
+        none = pd.DataFrame(columns=["item", "scale", "loading"], dtype="str")
+        return Dimensionality(
+            0, (), none, pd.DataFrame(), pd.DataFrame(), False, verdict, "", start
+        )
     count, eigenvalues = _parallel_analysis(matrix, scores, weights, rng)
-    scale, loading = _grouping(matrix, count)
+    takers = np.median(weights @ (scores != MISSING))
+    scale, loading, between = _grouping(matrix, count, _NEAR / np.sqrt(takers))
     items = pd.DataFrame({"scale": scale, "loading": loading}, used)
     items = items.reindex(range(responses.n_items))
     items["scale"] = pd.factorize(_with_the_rest(responses, items))[0]
@@ -124,7 +160,8 @@ def _analysed(responses: Responses) -> Dimensionality:
         items.reset_index(drop=True),
         pd.DataFrame(matrix, names, names).loc[order, order],
         eigenvalues,
-        _verdict(count, scales, items),
+        bool((abs(between) < _CLOSE_SCALES).any()),
+        _verdict(count, scales, items, between),
         _basis(responses, scores, matrix),
         start,
     )
@@ -164,15 +201,15 @@ def _parallel_analysis(
     return count, pd.DataFrame({"dimension": np.arange(len(values)) + 1} | columns)
 
 
-def _grouping(matrix: Vector, count: int) -> tuple[Indices, Vector]:
-    """Into as many scales as are distinct, and have enough items of their own."""
+def _grouping(matrix: Vector, count: int, near: float) -> tuple[Indices, Vector, Vector]:
+    """Into as many scales as are distinct and have enough items; with their correlations."""
     for size in range(count, 1, -1):
-        scale, loading = factors.grouping(matrix, size)
+        scale, loading = factors.grouping(matrix, size, near)
         if np.bincount(scale, abs(loading) >= WEAK_LOADING, size).min() >= MIN_ITEMS:
             between = factors.scale_correlations(matrix, scale, loading)
-            if (abs(between[np.triu_indices(size, 1)]) < _SAME_SCALE).all():
-                return scale, loading
-    return factors.grouping(matrix, 1)
+            if (abs(between) < _SAME_SCALE).all():
+                return scale, loading, between
+    return *factors.grouping(matrix, 1, near), np.zeros(0)
 
 
 def _with_the_rest(responses: Responses, items: pd.DataFrame) -> Vector:
@@ -198,17 +235,19 @@ def _standardised(scores: Scores, weights: Vector) -> Vector:
 
 
 def _names(members: list[tuple[str, ...]]) -> list[str]:
-    """What a scale's items start with, if no other item does; or else its number."""
-    names = []
-    for at, own in enumerate(members):
-        found = re.match(r"[^\W\d_]{1,30}", os.path.commonprefix(own))
-        others = (item for other in members if other is not own for item in other)
-        telling = found and not any(item.startswith(found[0]) for item in others)
-        names.append(found[0] if found and telling else f"Scale {at + 1}")
-    return names
+    """The word that a scale's items start with, if no other item does; or else its number."""
+    starts = [{re.split(r"[\W\d_]", item)[0][:30] for item in own} for own in members]
+    return [
+        min(own)
+        if len(own) == 1 and min(own) and sum(min(own) in other for other in starts) == 1
+        else f"Scale {at + 1}"
+        for at, own in enumerate(starts)
+    ]
 
 
-def _verdict(count: int, scales: tuple[Dimension, ...], items: pd.DataFrame) -> str:
+def _verdict(
+    count: int, scales: tuple[Dimension, ...], items: pd.DataFrame, between: Vector
+) -> str:
     if not count:
         return "No dimension stands out from chance: the items share little, or persons are few."
     if count == 1:
@@ -218,7 +257,12 @@ def _verdict(count: int, scales: tuple[Dimension, ...], items: pd.DataFrame) -> 
             f"One dimension is proposed. Parallel analysis finds {count}, but no grouping gives "
             f"distinct scales of {MIN_ITEMS} items each."
         )
-    verdict = f"The items form {len(scales)} scales, which one score would mix up."
+    span = " to ".join(dict.fromkeys(f"{x:z.2f}" for x in (between.min(), between.max())))
+    verdict = f"The items form {len(scales)} scales, which correlate {span}."
+    if (abs(between) < _CLOSE_SCALES).any():
+        verdict += " One score would mix them up."
+    else:
+        verdict += " One score would still sum up most of what they measure."
     if count > len(scales):
         verdict += f" Parallel analysis finds {count} dimensions, but the rest make no scale."
     if len(scales) > MAX_DIMENSIONS:

@@ -38,26 +38,44 @@ def eigenvalues(correlations: Vector, count: int = 1) -> Vector:
     return np.linalg.eigvalsh(completed(correlations, count))[::-1]
 
 
-def grouping(correlations: Vector, count: int) -> tuple[Indices, Vector]:
-    """Each item's scale, and its loading there. Most of a scale's loadings are positive."""
-    pattern = loadings(correlations, count)
-    pattern = _promax(pattern) if count > 1 else pattern
-    scale = abs(pattern).argmax(axis=1)
-    own = pattern[np.arange(len(scale)), scale]
-    return scale, own * np.where(np.bincount(scale, np.sign(own) + own / len(own)) < 0, -1, 1)[
-        scale
-    ]
+def grouping(correlations: Vector, count: int, near: float) -> tuple[Indices, Vector]:
+    """Each item's scale, and its loading there. Most of a scale's loadings are positive.
+
+    An item that suits another scale within `near` as well goes there, if that evens their lengths.
+    """
+    pattern, items = loadings(correlations, count), np.arange(len(correlations))
+    scale = np.zeros(len(items), np.intp)
+    if count > 1:
+        from scipy.optimize import linear_sum_assignment
+
+        pattern = _promax(pattern)
+        scale = abs(pattern).argmax(axis=1)
+        # A loading leaves out what scales share, and a correlation counts it in. Each errs alone.
+        seen, most, _ = _with_scales(correlations, scale, pattern[items, scale], count)
+        suits = (abs(pattern) + abs(seen) / most.clip(0.1)) / 2
+        places = suits[..., None] - near * (items >= len(items) / count)
+        scale = linear_sum_assignment(places.reshape(len(items), -1), True)[1] // len(items)
+    own = pattern[items, scale]
+    falls = np.bincount(scale, np.sign(own) + own / len(own)) < 0
+    return scale, np.where(falls[scale], -own, own)
 
 
 def scale_correlations(correlations: Vector, scale: Indices, own: Vector) -> Vector:
-    """Between the scales' abilities, free of measurement error. NaN where no pair is known."""
-    known = ~np.isnan(correlations) & ~np.eye(len(scale), dtype=bool)
-    members = (scale[:, None] == np.arange(scale.max() + 1)) * own[:, None]
-    seen = members.T @ np.where(known, correlations, 0) @ members
-    most = (members**2).T @ known @ members**2
-    ratios = seen / np.where(most > 0, most, np.nan)
+    """Of each pair of scales, free of measurement error. NaN if no pair of their items is known."""
+    seen, most, members = _with_scales(correlations, scale, own, scale.max() + 1)
+    most = (members**2).T @ most
+    ratios = members.T @ seen / np.where(most > 0, most, np.nan)
     sd = np.sqrt(ratios.diagonal().clip(1e-9))
-    return ratios / np.outer(sd, sd)
+    return (ratios / np.outer(sd, sd))[np.triu_indices(len(sd), 1)]
+
+
+def _with_scales(
+    correlations: Vector, scale: Indices, own: Vector, count: int
+) -> tuple[Vector, Vector, Vector]:
+    """(item, scale): two sums whose ratio is its correlation with that ability; and its loading."""
+    known = ~np.isnan(correlations) & ~np.eye(len(scale), dtype=bool)
+    members = (scale[:, None] == np.arange(count)) * own[:, None]
+    return np.where(known, correlations, 0) @ members, known @ members**2, members
 
 
 def _promax(unrotated: Vector) -> Vector:

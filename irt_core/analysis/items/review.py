@@ -13,6 +13,7 @@ import pandas as pd
 from irt_core.analysis.checks.groups import Mask
 from irt_core.analysis.items import classical
 from irt_core.analysis.items.artefacts import computed_items
+from irt_core.analysis.items.dimensionality import separate_scales
 from irt_core.analysis.items.estimates import meaningful_items
 from irt_core.analysis.items.keys import CLEAR_Z, rival_options
 from irt_core.analysis.items.slopes import (
@@ -28,9 +29,20 @@ from irt_core.models.patterns import Indices
 from irt_core.posterior.fit import Fit
 
 # From the gravest down.
-VERDICTS = CHECK_KEY, REVERSED, REDUNDANT, WEAK, TOO_STEEP, UNSURE, NOT_JUDGED, KEEP = (
+VERDICTS = (
+    CHECK_KEY,
+    REVERSED,
+    OTHER_SCALE,
+    REDUNDANT,
+    WEAK,
+    TOO_STEEP,
+    UNSURE,
+    NOT_JUDGED,
+    KEEP,
+) = (
     "check key",
     "reversed",
+    "other scale",
     "redundant",
     "weak",
     "too steep",
@@ -70,6 +82,10 @@ def review_items(fit: Fit) -> pd.DataFrame:
     words = pd.DataFrame(verdicts, columns=["verdict", "suggested_key", "reason"], dtype="str")
     rows = pd.concat([evidence["item"], words.pop("verdict")], axis=1)
     rows = rows.join(evidence.loc[:, "answered":"key"]).join(words)
+    rows.loc[_of_other_scales(fit, rows), ["verdict", "reason"]] = (
+        OTHER_SCALE,
+        "It agrees with a scale of its own, which one dimension cannot hold. Do not reverse it.",
+    )
     for sets in open_directions(fit, rows):
         for own, other in ((sets.opposed, sets.others), (sets.others, sets.opposed)):
             rows.loc[rows["item"].isin(own) & rows["verdict"].isin([KEEP, REVERSED]), "reason"] = (
@@ -77,6 +93,16 @@ def review_items(fit: Fit) -> pd.DataFrame:
                 "correlations cancel until one is reversed."
             )
     return rows
+
+
+def _of_other_scales(fit: Fit, review: pd.DataFrame) -> pd.Series:
+    """Items that fall only because their whole scale runs against the one that the fit follows."""
+    falls = review["verdict"] == REVERSED
+    if fit.model.latent.multidimensional or not falls.any() or not separate_scales(fit.responses):
+        return falls & False
+    found = classical.directions_by_scale(fit.responses)
+    doubtful = [item for x in found for item in x.opposed + (x.others if x.balanced else ())]
+    return falls & ~review["item"].isin(doubtful)
 
 
 def gravest_first(review: pd.DataFrame) -> pd.DataFrame:
@@ -94,9 +120,9 @@ def open_directions(fit: Fit, review: pd.DataFrame) -> list[classical.Directions
     There is one at most, or one for each dimension. A bank settles the direction by itself.
     """
     found = []
-    for own in [] if fit.model.bank else item_sets(fit):
+    for own in [] if fit.model.bank else _scales(fit, review):
         rows = review.iloc[own]
-        rows = rows[~rows["verdict"].isin([NOT_JUDGED, CHECK_KEY])]
+        rows = rows[~rows["verdict"].isin([NOT_JUDGED, CHECK_KEY, OTHER_SCALE])]
         opposed = rows["verdict"] == REVERSED
         sets = classical.Directions(tuple(rows["item"][opposed]), tuple(rows["item"][~opposed]))
         choice = any(map(fit.responses.is_multiple_choice, rows["item"]))  # its key sets what is up
@@ -105,6 +131,14 @@ def open_directions(fit: Fit, review: pd.DataFrame) -> list[classical.Directions
         if sets.opposed and sets.others and sets.balanced and signal and not choice:
             found.append(sets)
     return found
+
+
+def _scales(fit: Fit, review: pd.DataFrame) -> list[Indices]:
+    """The fit's dimensions; or, if it has only one and some items fall, the data's own scales."""
+    falls = review["verdict"].isin([REVERSED, OTHER_SCALE]).any()
+    if len(sets := item_sets(fit)) == 1 and falls and (own := separate_scales(fit.responses)):
+        return [np.flatnonzero(np.isin(fit.responses.items, x.items)) for x in own]
+    return sets
 
 
 def _evidence(fit: Fit) -> pd.DataFrame:
@@ -191,13 +225,7 @@ def _agreement(responses: Responses, own: Indices, falling: Mask | None) -> pd.D
     Without that, the correlations would cancel where many items are reversed. The opposed items are
     those with falling slopes, if the model has such, or else those that the correlations show.
     """
-    part = Responses(
-        responses.scores[:, own],
-        tuple(responses.items[k] for k in own),
-        responses.persons,
-        categories=tuple(responses.categories[k] for k in own if responses.categories),
-        weights=responses.weights,
-    )
+    part = responses.of_items(own)
     if falling is None:
         found = classical.directions(part)
         opposed = np.isin(part.items, found.opposed if found else ())

@@ -35,11 +35,12 @@ def look_like_options(scores: Mapping[str, Array]) -> bool:
 
 
 def misplaced_ends(
-    scores: Mapping[str, Array], labels: Mapping[str, tuple[str, ...]]
+    scores: Mapping[str, Array], labels: Mapping[str, tuple[str, ...]], fewest: int = 4
 ) -> dict[str, set[int]]:
     """By item, the scores at an end of its scale whose choosers are ordinary on the other items.
 
-    A code for "no answer", such as 0 below 1 to 5, passes for a category in all but that.
+    A code for "no answer", such as 0 below 1 to 5, passes for a category in all but that. Items
+    with under `fewest` categories are not judged.
     """
     names = sorted(scores)[:_MOST_ITEMS]
     if len(names) < 3:
@@ -53,7 +54,7 @@ def misplaced_ends(
         rest = (total - weight * own) * np.sign(weight)
         rest, size = rest / max(rest.std(), 1e-9), len(labels[name])
         cuts = [((0,), 1, -1), ((size - 1,), size - 2, 1), ((size - 2, size - 1), size - 3, 1)]
-        for cut, beside, outwards in cuts if size > 4 else cuts[:2] if size > 3 else ():
+        for cut, beside, outwards in cuts if size > 4 else cuts[:2] if size >= fewest else ():
             chose, near = np.isin(scores[name], cut), scores[name] == beside
             end = tuple(labels[name][at] for at in cut), outwards
             ends[end].append((name, cut, outwards * rest[chose], outwards * rest[near]))

@@ -21,7 +21,7 @@ Array = NDArray[np.float64]
 
 # Every note about weights holds these words, so that a later reading can take it back.
 _IN_NOTES = "survey weights"
-_NONE = Choice("use no weights", {"weights": False})
+NO_WEIGHTS = Choice("use no weights", {"weights": False})
 _FEWEST_REPLICATES = 4
 # Below this effective size the design effect is itself too unsure for its intervals to hold.
 FEW_EFFECTIVE = 100
@@ -53,7 +53,7 @@ def recognised(responses: Responses, reading: Reading) -> tuple[str | None, list
             else f"Does {candidates[0]!r} hold survey weights, or something else, as body weight?"
         )
         choices = [Choice(f"weight persons by {x}", {"weights": x}) for x in candidates[:8]]
-        raise OpenQuestion(Question(text, (*choices, _NONE)))
+        raise OpenQuestion(Question(text, (*choices, NO_WEIGHTS)))
     others = [] if candidates else [name for name in kinds if kinds[name] == "other"]
     notes = [f"Not taken as {_IN_NOTES}, so not applied: {listed(others)}."] if others else []
     if replicates:
@@ -141,7 +141,7 @@ def _values(responses: Responses, name: str) -> Array:
             weight = "blank" if blank[first] else repr(texts.iloc[first])
             more = f" (and so for {rows.sum() - 1:,} more)" if rows.sum() > 1 else ""
             text = f"The weight of person {responses.persons[first]!r} in {name!r} is {weight}"
-            raise OpenQuestion(Question(f"{text}{problem}{more}.", (*choices, _NONE)))
+            raise OpenQuestion(Question(f"{text}{problem}{more}.", (*choices, NO_WEIGHTS)))
 
     def as_missing(rows: NDArray[np.bool_]) -> list[Choice]:
         codes = [Code(as_text(text), name) for text in pd.unique(texts[rows])]
@@ -159,7 +159,7 @@ def _values(responses: Responses, name: str) -> Array:
         ]
         ask(numbers.ambiguous, ", which can be read in two ways", *marks)
     if not values[took_part].any():
-        raise OpenQuestion(Question(f"Every weight in {name!r} is 0.", (_NONE,)))
+        raise OpenQuestion(Question(f"Every weight in {name!r} is 0.", (NO_WEIGHTS,)))
     if name not in responses.as_written:
         odd, real = _out_of_scale(values * took_part), Choice("it is real", {"as_written": name})
         ask(odd, ", far above the others, like a slip or a missing code", *as_missing(odd), real)
