@@ -19,7 +19,9 @@ from irt_core.views.shown import Shown
 __all__ = ["VIEWS", "Shown", "View", "names", "plot", "view"]
 
 # Importing registers them, and their order is that of the tabs and of a section's parts.
-_MODULES = "cautions review features curves shrinkage estimates testlets persons checks dimensionality"
+_MODULES = (
+    "cautions review features curves shrinkage estimates testlets persons checks dimensionality"
+)
 _MODULES += " comparison shape groups clusters dif linking dimensions diagnostics samplers"
 for _module in _MODULES.split():
     import_module(f"{__name__}.{_module}")
