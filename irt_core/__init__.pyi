@@ -34,6 +34,7 @@ from .models.item_prior.kinds import WishartItems as WishartItems
 from .models.latent import Groups as Groups
 from .models.latent import Multilevel as Multilevel
 from .models.latent import Waves as Waves
+from .models.latent.dimensions import Dimensions as Dimensions
 from .models.latent.dimensions import Multidimensional as Multidimensional
 from .models.latent.loadings import Dimension as Dimension
 from .models.latent.shapes import FlexibleShape as FlexibleShape

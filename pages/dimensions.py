@@ -3,7 +3,7 @@
 import streamlit as st
 
 from irt_core.errors import InputError
-from irt_core.models.presets import PRESETS
+from irt_core.models.editing import several_dimensions
 from pages.widgets import state
 from pages.widgets.dimension_editor import edit_dimensions
 from pages.widgets.display import plain
@@ -15,7 +15,7 @@ from pages.widgets.views import show_page
 def assignment() -> None:
     responses, model = state.need_responses(), state.current_model()
     if not model.latent.multidimensional:
-        model = PRESETS["m2pl"]
+        model = several_dimensions(model, responses)
     try:
         model = edit_dimensions(model, responses)
         model.check(responses)
@@ -27,7 +27,7 @@ def assignment() -> None:
             state.use_model(model)
             state.launch([model])
             st.rerun()
-        if st.button("Set guessing and priors first", key="keep-dimensions", type="tertiary"):
+        if st.button("Set groups and priors first", key="keep-dimensions", type="tertiary"):
             state.use_model(model)
             st.switch_page("pages/model.py")
 

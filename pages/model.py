@@ -62,7 +62,7 @@ with st.container(border=True):
             else "Assign items to dimensions",
             icon=":material/hub:",
         )
-if responses and not model.latent.multidimensional:
+if responses:
     with st.expander("Groups, schools, waves, DIF and item banks", not model.is_plain):
         edit_persons(model, responses)
 if responses and not model.latent.multidimensional:

@@ -6,6 +6,7 @@ from irt_core.analysis.groups import means as groups
 from irt_core.analysis.items import review
 from irt_core.analysis.items.bank import drift_findings
 from irt_core.analysis.items.slopes import signed_slopes
+from irt_core.analysis.persons import scales
 from irt_core.analysis.persons.shape import shape_findings
 from irt_core.data.values import counted, listed
 from irt_core.posterior.fit import Fit
@@ -14,9 +15,10 @@ _MOST_NAMED = 12
 
 
 def fit_findings(fit: Fit) -> list[str]:
-    """Those of the item review, and then any thin links, a bank's drift and a shape."""
-    found = [*review_findings(fit, review.review_items(fit)), *thin_links(fit)]
-    return [*found, *drift_findings(fit), *shape_findings(fit)]
+    """Those of the item review, any dimensions' directions, thin links, drift and a shape."""
+    found = review_findings(fit, review.review_items(fit))
+    found += scales.directions(fit) if fit.model.latent.multidimensional else []
+    return [*found, *thin_links(fit), *drift_findings(fit), *shape_findings(fit)]
 
 
 def review_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:

@@ -1,15 +1,60 @@
-"""Charts of a multidimensional fit, two dimensions at a time."""
+"""Charts of a multidimensional fit: by scale, or two dimensions at a time."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from irt_core.charts.marks import points, segments, small
-from irt_core.charts.style import GREY, PALETTE, Style, Trace, axis, faded, figure, label
+from irt_core.charts.curves import ability_axis
+from irt_core.charts.marks import HDI, band, intervals, points, segments, small
+from irt_core.charts.style import (
+    GREY,
+    PALETTE,
+    Style,
+    Trace,
+    axis,
+    category_style,
+    faded,
+    figure,
+    label,
+    named_ticks,
+)
 
 _CROSS = {"zeroline": True, "zerolinecolor": faded(GREY, 0.5)}
 FURTHEST = 6  # the MDIFF beyond which an arrow would shrink all others to specks
+_MOST_NAMED = 60
 _LANE = 0.018  # of the chart's span
+
+
+def slope_plot(slopes: pd.DataFrame) -> go.Figure:
+    """From top to bottom, with a colour for each dimension."""
+    traces: list[Trace] = []
+    for place, (name, own) in enumerate(slopes.groupby("dimension", sort=False)):
+        style, y = category_style(str(name), place), own.index.to_numpy()
+        hover = {
+            "text": [label(item, 40) for item in own["item"]],
+            "customdata": small(own[["hdi_low", "hdi_high"]]),
+            "hovertemplate": "%{text}: %{x:.2f} (%{customdata[0]:.2f} to %{customdata[1]:.2f})",
+        }
+        traces.append(intervals(style, (own["hdi_low"], own["hdi_high"]), (y, y)))
+        traces.append(points(style, own["median"], y) | hover)
+    rows = {"range": [len(slopes) - 0.4, -0.6], "showticklabels": len(slopes) <= _MOST_NAMED}
+    return figure(
+        traces,
+        f"Slope: median and {HDI}",
+        "Item",
+        xaxis=_CROSS | {"showgrid": True, "rangemode": "tozero"},
+        yaxis=named_ticks([label(item, 24) for item in slopes["item"]]) | rows,
+        height=150 + 18 * min(len(slopes), _MOST_NAMED),
+        showlegend=True,
+    )
+
+
+def information_plot(curves: pd.DataFrame) -> go.Figure:
+    traces: list[Trace] = []
+    for place, (name, own) in enumerate(curves.groupby("dimension", sort=False)):
+        traces += band(category_style(str(name), place), own)
+    axes = {"xaxis": ability_axis([curves]), "yaxis": {"rangemode": "tozero"}}
+    return figure(traces, "Ability on the scale", "Information", showlegend=True, **axes)
 
 
 def vector_plot(vectors: pd.DataFrame, x: str, y: str) -> go.Figure:

@@ -34,6 +34,8 @@ _PRESET_COLOURS = {
     "graded": "#2E9BB0",
     "m2pl": "#B0682B",
     "m3pl": "#5E8C31",
+    "mgpcm": "#9A6FB0",
+    "mgraded": "#3D7EA6",
 }
 _OTHER_COLOURS = ("#8E6BD8", "#999933", "#5C7C99", "#B8508F", "#A6761D")
 # By a baseline's key: colour, marker and dash.

@@ -26,7 +26,7 @@ from irt_core.data.values import listed
 from irt_core.engines.engine import check_engine, engine_for, nearest_for_gibbs
 from irt_core.errors import InputError, lacking
 from irt_core.exports import csv_bytes
-from irt_core.models.editing import adapted, with_dimensions
+from irt_core.models.editing import adapted, with_dimensions, with_structure
 from irt_core.models.item_prior.feature_file import feature_notes
 from irt_core.models.latent.loadings import first_draft, parse_dimension
 from irt_core.models.layout import Layout
@@ -59,6 +59,7 @@ def fit(
     reading: dict[str, Any],
 ) -> None:
     chosen = find_model("pooled" if model is None else model)
+    adapts = chosen.name in ("pooled", "unpooled") and not _model_file(model)
     if dimensions:
         chosen = with_dimensions(chosen, map(parse_dimension, dimensions))
     inputs, model_file = (
@@ -70,8 +71,8 @@ def fit(
     responses = structure.read(data, chosen, reading)
     if model is None and engine == "gibbs" and not dimensions:
         chosen = nearest_for_gibbs(chosen)
-    elif chosen.name in ("pooled", "unpooled") and not model_file:
-        chosen = adapted(chosen, responses)
+    elif adapts:  # but for its dimensions: a mistyped item is to be refused, not dropped
+        chosen = with_structure(adapted(chosen, responses), dimensions=chosen.dimensions)
     chosen = with_testlet_options(chosen, testlets, bifactor)
     chosen = structure.added_to(chosen, responses)
     chosen = features.with_item_features(chosen, responses, item_features, item_formula)

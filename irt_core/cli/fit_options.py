@@ -51,7 +51,7 @@ _STRUCTURE: dict[str, tuple[str, dict[str, Any]]] = {
     "dimensions",
     multiple=True,
     metavar="NAME=ITEMS",
-    help="Give it two to six times for a multidimensional 2PL or 3PL. Items are separated by "
+    help="Give it two to six times for several abilities or scales. Items are separated by "
     "commas, and * stands for any text: 'spatial=rotate_*,matrix_45'.",
 )
 @click.option(

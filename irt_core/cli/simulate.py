@@ -35,7 +35,7 @@ from irt_core.store.simulation_folder import save_simulation
     help="Of each item, if the model is for rated items.",
 )
 @click.option(
-    "--dimensions", "n_dimensions", default=Simulation.n_dimensions, help="For m2pl and m3pl."
+    "--dimensions", "n_dimensions", default=Simulation.n_dimensions, help="For m2pl, mgraded etc."
 )
 @click.option("--correlation", default=Simulation.correlation, help="Between those dimensions.")
 @click.option("--cross-loading", default=Simulation.cross_loading, help="Share of items on two.")

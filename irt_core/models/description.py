@@ -90,6 +90,12 @@ def _items_text(model: Model) -> str:
             f"Beta({REVERSED_SHARE[0]:g}, {REVERSED_SHARE[1]:g}). The loadings' sum is positive, "
             "which sets the direction of ability."
         )
+    if model.pools_within_scales:
+        text += (
+            " Each dimension has its own direction, and its own mean loading and easiness. These "
+            "are normal around the common means, with SDs whose priors are half-normal, with "
+            "scales of {:g} and {:g}.".format(*PRIOR_SCALES)
+        )
     if model.features:
         loading, easiness = PRIOR_SCALES
         scales = f"{easiness:g}" if common else f"{easiness:g} (easiness) or {loading:g} (loading)"
@@ -107,7 +113,9 @@ def _persons_text(model: Model) -> str:
     if shape := model.abilities:
         text = text.replace("is normal", f"is {shape.noun}", 1)
         text += " Each group has its own shape." if model.latent.has_groups else ""
-    if model.dimensions:
+    if model.dimensions and model.population.sentence:
+        text += " That holds on each dimension, with one correlation matrix for all persons."
+    elif model.dimensions:
         text = "Abilities are multivariate normal, with means 0 and SDs 1."
     if model.testlets:
         text += f" {model.testlets.sentence()}"

@@ -1,6 +1,7 @@
 """Changing one part of a model, without passing the result off as a preset."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
@@ -120,6 +121,14 @@ def with_dimensions(model: Model, dimensions: Iterable[Dimension]) -> Model:
     return with_structure(model, dimensions=several)
 
 
+def several_dimensions(model: Model, responses: Responses) -> Model:
+    """To assign items in: the model itself if it goes with dimensions, or else the usual one."""
+    try:
+        return with_dimensions(adapted(model, responses), ())
+    except InputError:
+        return with_dimensions(adapted(PRESETS["pooled"], responses), ())
+
+
 def with_structure(model: Model, **parts: Any) -> Model:
     """Change the population, the DIF, the bank or any other whole part."""
     return renamed(replace(model, **parts))
@@ -149,7 +158,9 @@ def with_preset(model: Model, preset: Model) -> Model:
     features = model.features if preset.item_prior.takes_features else None
     testlets = None if preset.dimensions else model.testlets
     kept = structure(model) | {"abilities": model.abilities}
-    return with_structure(preset, **kept, features=features, testlets=testlets)
+    dimensions = preset.dimensions and (model.dimensions or preset.dimensions)
+    parts = {"features": features, "testlets": testlets, "dimensions": dimensions}
+    return with_structure(preset, **kept, **parts)
 
 
 def with_features(model: Model, features: ItemFeatures | None) -> Model:
@@ -212,19 +223,20 @@ def adapted(model: Model, responses: Responses | None) -> Model:
         return model
     # Items of one length are usually ratings, and those of several lengths partial credit.
     preset = PRESETS["graded" if len(set(responses.n_categories)) == 1 else "gpcm"]
+    assigned = model.dimensions if model.latent.dimensions else None
     if isinstance(model.item_prior, ConjugateItems):
-        return with_preset(model, preset)
-    return renamed(replace(model, name=Model.name, response=preset.response, dimensions=None))
+        return with_structure(with_preset(model, preset), dimensions=assigned)
+    return renamed(replace(model, name=Model.name, response=preset.response, dimensions=assigned))
 
 
 def presets_for(responses: Responses | None, model: Model) -> dict[str, Model]:
     """Those made for this kind of item, each with the model's structure."""
-    return {
-        name: with_preset(model, preset)
-        for name, preset in PRESETS.items()
-        if responses is None or preset.response.rated == responses.rated
-        if (model.is_plain and not model.abilities) or not preset.dimensions
-    }
+    found = {}
+    for name, preset in PRESETS.items():
+        if responses is None or preset.response.rated == responses.rated:
+            with suppress(InputError):  # not every structure goes with every preset
+                found[name] = with_preset(model, preset)
+    return found
 
 
 def _owner(model: Model, part: str) -> tuple[str, str]:

@@ -54,9 +54,9 @@ _SYMBOLS = {
 def latex(model: Model) -> str:
     prior, marginals = model.item_prior, marginal_priors(model)
     common = model.response.common_slope
-    lines = [*model.response.latex]
+    lines, persons = [*model.response.latex], _structure(model)
     lines = model.testlets.latex(*lines) if model.testlets else lines
-    lines = model.dimensions.latex(*lines) if model.dimensions else lines + _structure(model)
+    lines = model.dimensions.latex(lines, persons) if model.dimensions else lines + persons
     if not prior.proper:
         # Of a response model's priors, maximum likelihood keeps those on asymptotes.
         lines = [x for x in lines if not (r"b_{k,s+1}" in x and r"\sim" in x)]
@@ -93,6 +93,7 @@ def _loadings(model: Model) -> list[str]:
         rf"\text{{easiness }} p_k &= {logit} / \cosh z{item}",
     ]
     shift = r" + w_k \gamma" if model.features else ""
+    shift += r" + v_{\text{scale}(k)}" if model.pools_within_scales else ""
     if common:
         mean = rf"\mu_p{shift}_p" if model.features else r"\mu_p"
         lines += [
@@ -111,6 +112,9 @@ def _loadings(model: Model) -> list[str]:
     if _among_takers(model):
         lines.append(r"\mu_p &\text{ gains } \lambda (m_k - \bar m) \text{ if forms differ}")
         lines.append(_follows(r"\lambda", EASINESS_TREND))
+    if model.pools_within_scales:
+        half_normals = r"\omega &\sim \text{{half-Normal({:g}; {:g})}}".format(*PRIOR_SCALES)
+        lines += [r"v &\sim \text{Normal}(0, \omega) \text{ for each of } z, p", half_normals]
     if model.features:
         lines.append(r"w_k &= \text{its features, standardised}")
         scales = list(zip("zp", PRIOR_SCALES, strict=True))[common:]

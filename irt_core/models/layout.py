@@ -10,7 +10,7 @@ from irt_core.data.responses import Responses
 from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.models.dif import DIFDesign
-from irt_core.models.item_prior.features import ItemDesign, outcomes
+from irt_core.models.item_prior.features import ItemDesign, outcomes, with_scales
 from irt_core.models.item_prior.kinds import ITEM_POPULATION
 from irt_core.models.latent.columns import Factor
 from irt_core.models.latent.design import Design, check_linked, items_seen
@@ -47,8 +47,8 @@ class Layout:
         check_weights(responses, design, layout.dif)
         if len(design.groups.levels) > 1:
             layout._check_groups(design.groups)
-        if layout.dif:
-            layout._check_groups(layout.dif.groups)
+        if model.dif and layout.dif:
+            layout._check_groups(layout.dif.groups, model.dif.anchors)
             layout._check_impact(layout.dif.groups)
         return layout
 
@@ -142,7 +142,8 @@ class Layout:
 
     @cached_property
     def item_design(self) -> ItemDesign | None:
-        return self.model.features.design(self.responses.items) if self.model.features else None
+        design = self.model.features.design(self.responses.items) if self.model.features else None
+        return with_scales(design, self.loadings) if self.model.pools_within_scales else design
 
     @cached_property
     def takers(self) -> tuple[Vector, sparse.csr_array]:
@@ -185,7 +186,7 @@ class Layout:
             return np.zeros((0, 2))
         return on_item_scale(self.model, self.model.bank.values(self.model.response)[0])[:, :2]
 
-    def _check_groups(self, groups: Factor) -> None:
+    def _check_groups(self, groups: Factor, anchors: tuple[str, ...] = ()) -> None:
         links = items_seen(self.responses, groups)
         if empty := [
             name for name, seen in zip(groups.levels, links, strict=True) if not seen.any()
@@ -193,6 +194,8 @@ class Layout:
             raise InputError(f"Nobody in {listed(empty)} of {groups.name!r} answered anything.")
         bank = links[:, self.known[0]].any(axis=1)
         check_linked(groups, np.column_stack([links, bank]), "common items")
+        if self.model.dimensions:
+            self.model.dimensions.check_groups(self.responses, groups, anchors)
 
     def _check_impact(self, groups: Factor) -> None:
         """If the groups could not differ in ability, any real difference would pass for DIF."""

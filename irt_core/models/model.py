@@ -1,6 +1,6 @@
 """A model: an immutable description that can be saved, compared and hashed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import pydantic
@@ -46,7 +46,8 @@ class Model(Displayed, Part):
         dif: Lets the items differ between groups.
         bank: Items with known parameters, which set the scale.
         features: What is known about the items, to predict their parameters from.
-        dimensions: Several abilities, as `Multidimensional` sets them; None for one.
+        dimensions: Several abilities: each one's name with its items, as in `{"verbal": ["v*"],
+            "spatial": ["s*"]}`, or `Dimensions(...)`. None for one.
         testlets: Passages whose items share more than ability, for a testlet or bifactor model.
         abilities: Their shape in each group: `SkewNormal()`, `SkewT()` or `FlexibleShape()`, or its
             name, such as `"skew-normal"`. None is the normal.
@@ -79,10 +80,14 @@ class Model(Displayed, Part):
         if self.dimensions and not self.response.takes_dimensions:
             raise InputError(
                 f"The {self.response.title} model has one dimension only. Multidimensional models "
-                "are the 2PL and the 3PL, with the logit link and a slope per item."
+                "are the 2PL, the 3PL, the graded model and the GPCM, with the logit link and a "
+                "slope per item."
             )
-        if self.dimensions and not self.is_plain:
-            raise InputError("Groups, clusters, waves, DIF and item banks need one dimension.")
+        if self.dimensions and (self.latent.has_clusters or self.latent.has_waves or self.bank):
+            raise InputError(
+                "Clusters, waves and item banks need one dimension. Several dimensions go with "
+                "groups, covariates and DIF."
+            )
         if self.testlets and (self.dimensions or self.bank or self.population.has_waves):
             raise InputError(
                 "Passages (testlets) do not combine with several dimensions, waves or an item bank."
@@ -130,6 +135,11 @@ class Model(Displayed, Part):
         return self.item_prior.pooled
 
     @property
+    def pools_within_scales(self) -> bool:
+        several = self.dimensions
+        return bool(several and several.within_scales and self.item_prior.takes_features)
+
+    @property
     def item_scale(self) -> ItemScale:
         return LoadingScale(self.response.link_variance) if self.item_prior.signed else LogScale()
 
@@ -158,13 +168,17 @@ class Model(Displayed, Part):
 
     @pydantic.model_serializer(mode="wrap")
     def _in_a_file(self, serialise: Any) -> dict[str, Any]:
-        """A model file has dimensions as users write them, in a Multidimensional response."""
+        """A model file has the dimensions of right/wrong items in a Multidimensional response."""
         parts = serialise(self)
         if not self.testlets:
             parts.pop("testlets", None)
         if not self.abilities:
             parts.pop("abilities", None)
-        if several := parts.pop("dimensions", None):
+        if (several := parts.pop("dimensions", None)) and self.response.rated:
+            parts["dimensions"] = several
+        elif several:
+            if not self.pools_within_scales:
+                del several["within_scales"]
             parts["response"] |= {"dimensions": several.pop("members"), **several}
             parts["response"]["kind"] = Multidimensional.kind
         return parts
@@ -183,10 +197,12 @@ class Model(Displayed, Part):
                 parts["response"] = start.response
             elif start.response not in (Dichotomous(), self.response):
                 raise InputError(f"{start.name} has its own response model, the {start.title}.")
-        parts["dimensions"] = self.dimensions or dimensions
+        parts["dimensions"] = Dimensions.of(self.dimensions or dimensions)
         if isinstance(parts["abilities"], str):
             parts["abilities"] = find_shape(parts["abilities"])
         super().__post_init__()
+        if self.dimensions and not self.item_prior.takes_features:  # it makes no difference then
+            parts["dimensions"] = replace(self.dimensions, within_scales=True)
         if isinstance(item_prior, str) and self.name == Model.name:
             from irt_core.models.naming import standard_name
 

@@ -22,7 +22,7 @@ from irt_core.models.response import RESPONSES
 # Each response model in one dimension or several, under the default item prior.
 KINDS = {name: Model(name=name, response=response) for name, response in RESPONSES.items()} | {
     f"m{name}": Model(name=f"m{name}", response=RESPONSES[name], dimensions=Dimensions())
-    for name in ("2pl", "3pl")
+    for name in ("2pl", "3pl", "gpcm", "graded")
 }
 
 _ROWS = (
@@ -39,6 +39,8 @@ _ROWS = (
     (KINDS["graded"], "Rating scales, with partial pooling"),
     (KINDS["m2pl"], "Several abilities, with partial pooling"),
     (KINDS["m3pl"], "Several abilities, and guessing"),
+    (KINDS["mgpcm"], "Several abilities, with partial credit"),
+    (KINDS["mgraded"], "A questionnaire with several scales"),
 )
 
 PRESETS = {model.name: model for model, _ in _ROWS}

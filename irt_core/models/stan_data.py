@@ -81,7 +81,7 @@ def item_prior_data(model: Model) -> dict[str, Any]:
     if model.bank and model.response.common_slope:
         first = on_item_scale(model, model.bank.values(model.response)[0])[0, 0]
         data["learnt"][0], data["mu_mean"][0] = 0, first
-    if model.features:
+    if model.features or model.pools_within_scales:
         # The regression on the features has the means as its constants.
         data["learnt"][:2] = data["learnt"][0] * model.response.common_slope, 0
     return data

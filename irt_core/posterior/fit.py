@@ -44,7 +44,7 @@ class Diagnostics:
     # What the sampler did beyond its first run, such as starting again after divergences.
     remedies: tuple[str, ...] = ()
     thin: int = 1  # iterations per kept draw
-    # Multidimensional fits: nodes per person, and the SD over draws of the log likelihood's error.
+    # Multidimensional fits: nodes on an axis, and the SD over draws of the log likelihood's error.
     nodes: int = 0
     integration_error: float = 0.0
     # Maximum likelihood: its value, the optimiser's steps, and the items with no finite estimate.

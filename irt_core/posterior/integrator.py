@@ -1,4 +1,4 @@
-"""What it takes to integrate ability out of a fit. A grid and Sobol nodes each provide it."""
+"""What it takes to integrate ability out of a fit, in one dimension or in several."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

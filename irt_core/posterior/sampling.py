@@ -41,7 +41,7 @@ class Sampling:
 
 
 DEFAULT = Sampling(target_ess=1000)
-# A draw costs far more here, and half as many nearly always meet the same rules.
+# What version 0.1.0 took, and its scripts leave unsaid.
 SEVERAL_DIMENSIONS = Sampling(draws=500)
 # Studies average over many fits, so each needs less. The R-hat rule is König and Alexandrowicz's.
 STUDY = Sampling(
@@ -57,4 +57,6 @@ STUDY = Sampling(
 
 def usual(several_dimensions: bool, fixed_length: bool = False) -> Sampling:
     """What a fit that names none takes. Version 0.1.0 always ran chains of a fixed length."""
-    return SEVERAL_DIMENSIONS if several_dimensions else Sampling() if fixed_length else DEFAULT
+    if not fixed_length:
+        return DEFAULT
+    return SEVERAL_DIMENSIONS if several_dimensions else Sampling()

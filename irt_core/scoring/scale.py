@@ -24,8 +24,9 @@ class Scale:
 
     def added_to(self, scores: pd.DataFrame, fit: Fit) -> pd.DataFrame:
         """Adds scaled, scaled_sd, scaled_low and scaled_high, also for each dimension."""
-        added, points = {}, self.sd / ability_unit(fit)
+        added = {}
         for suffix in dict.fromkeys(["", *fit.layout.loadings.suffixes]):
+            points = self.sd / ability_unit(fit, suffix)
             added[f"scaled{suffix}"] = self.mean + points * scores[f"mean{suffix}"]
             added[f"scaled_sd{suffix}"] = points * scores[f"sd{suffix}"]
             for end in ("low", "high"):
@@ -43,6 +44,8 @@ class Scale:
             )
         else:
             return self._among("the persons that the test was calibrated on")
+        if fit.model.latent.multidimensional:
+            return sets
         everybody, _ = Calibration(fit).stratum()
         mean = self.mean + self.sd * everybody.group_mean.mean()
         sd, form = self.sd * everybody.sd.mean(), f"z,.{decimals(self.sd / 10, 0)}f"

@@ -10,8 +10,6 @@ from scipy.special import ndtr, ndtri
 from irt_core.data.limits import MAX_CATEGORIES, check_size
 from irt_core.data.responses import MISSING, Responses, Truth
 from irt_core.errors import InputError
-from irt_core.models.latent.density import STANDARD
-from irt_core.models.latent.dimensions import overall
 from irt_core.models.latent.loadings import MAX_DIMENSIONS, MIN_ITEMS
 from irt_core.models.latent.shapes import NORMAL_NAME
 from irt_core.models.latent.testlets import Testlets
@@ -138,13 +136,10 @@ class Simulation:
         if self.kind.latent.multidimensional:
             loadings = self.kind.latent.loadings(self.item_names())
             items = dimensions.directed(items, loadings, rng)
-            matrix = self.correlation + (1 - self.correlation) * np.eye(self.n_dimensions)
-            size = self.n_persons, self.n_dimensions
-            each = STANDARD.sample(rng, size) @ np.linalg.cholesky(matrix).T
-            scores = dimensions.respond(response, items, each, rng)
-            by_name = dict(zip(loadings.names, each.T, strict=True))
-            pairs = {pair.name: self.correlation for pair in loadings.correlations}
-            truth = Truth(items, overall(each, matrix), asdict(self), by_name, pairs)
+            one = np.ones((self.n_persons, 1))
+            overall, each, pairs = dimensions.persons(loadings, self.correlation, 0 * one, one, rng)
+            scores = dimensions.respond(response, items, np.column_stack([*each.values()]), rng)
+            truth = Truth(items, overall, asdict(self), each, pairs)
         else:
             abilities = true_density(self.abilities, self.skewness).sample(rng, (self.n_persons,))
             sds: dict[str, float] = {}

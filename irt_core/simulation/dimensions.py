@@ -5,7 +5,8 @@ from string import ascii_uppercase
 import numpy as np
 from numpy.typing import NDArray
 
-from irt_core.models.latent.dimensions import logits, with_slopes
+from irt_core.models.latent.density import STANDARD
+from irt_core.models.latent.dimensions import logits, overall, with_slopes
 from irt_core.models.latent.loadings import Loadings
 from irt_core.models.priors import Vector
 from irt_core.models.response import ResponseModel
@@ -33,6 +34,17 @@ def directed(items: Items, loadings: Loadings, rng: np.random.Generator) -> dict
     angle = np.radians(rng.uniform(*_ANGLES, len(loads))) * (loads.sum(axis=1) > 1)
     unit = np.where(loads.cumsum(axis=1) == 1, np.cos(angle)[:, None], np.sin(angle)[:, None])
     return with_slopes(items, items["a"][:, None] * unit, loadings)
+
+
+def persons(
+    loadings: Loadings, correlation: float, mean: Vector, sd: Vector, rng: np.random.Generator
+) -> tuple[Vector, dict[str, Vector], dict[str, float]]:
+    """Overall ability, each dimension's, and the true correlations, from (person, 1) moments."""
+    size = len(loadings.names)
+    matrix = correlation + (1 - correlation) * np.eye(size)
+    each = mean + sd * (STANDARD.sample(rng, (len(mean), size)) @ np.linalg.cholesky(matrix).T)
+    pairs = {pair.name: correlation for pair in loadings.correlations}
+    return overall(each, matrix), dict(zip(loadings.names, each.T, strict=True)), pairs
 
 
 def respond(

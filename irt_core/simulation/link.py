@@ -33,7 +33,7 @@ _SIMULATORS = {
     "waves": WaveSimulation,
 }
 _LATER_SETTINGS = {"bad_items", "oversampling"}  # which older data sets lack
-_LATER_SETTINGS |= {"abilities", "skewness", "skewnesses"}
+_LATER_SETTINGS |= {"abilities", "skewness", "skewnesses", "n_dimensions", "correlation"}
 _LONGEST_VALUE = 10_000
 
 

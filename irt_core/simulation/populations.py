@@ -1,6 +1,8 @@
 """Simulators for groups, schools and waves, each with the model that matches it."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,14 +15,16 @@ from irt_core.models.dif import DIF
 from irt_core.models.editing import with_structure
 from irt_core.models.latent import Groups, Multilevel, Population, Waves
 from irt_core.models.latent.design import MAX_GROUPS
+from irt_core.models.latent.dimensions import on_dimension
 from irt_core.models.latent.parameters import COEFFICIENT, MEAN, SD, cluster_sd, correlations
 from irt_core.models.latent.populations import COVARIANCES
 from irt_core.models.latent.shapes import NORMAL_NAME
 from irt_core.models.model import Model
+from irt_core.models.parameters import Parameter
 from irt_core.models.patterns import Indices
 from irt_core.models.presets import KINDS
 from irt_core.models.priors import Vector
-from irt_core.models.response import RESPONSES
+from irt_core.simulation import dimensions
 from irt_core.simulation.design import Simulation, respond
 from irt_core.simulation.shapes import USUAL_SKEWNESS, matching_shape, true_density, true_measures
 
@@ -35,6 +39,7 @@ class _Persons:
     covariates: dict[str, np.ndarray]
     population: dict[str, float]  # true values, under a fit's names
     group: Indices  # decides the test taken, and any DIF
+    dimensions: dict[str, Vector] = field(default_factory=dict)  # as in Truth
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,11 +60,15 @@ class _Simulator:
                 _require(
                     value, bool((np.abs(value) <= _LARGEST).all()), f"{name} within ±{_LARGEST}"
                 )
-        several = self.response in KINDS and KINDS[self.response].latent.multidimensional
-        _require(self.response, not several, "a response model with one dimension")
         persons = self._persons(rng)
         size, n_groups = len(persons.abilities), persons.group.max() + 1
-        base = Simulation(size, self.n_items, response=self.response)
+        base = self._test(size)
+        several = base.kind.latent.multidimensional
+        _require(
+            self.response,
+            several == bool(persons.dimensions),
+            "a response model with one dimension",
+        )
         tests = self.tests or ((1, self.n_items),) * n_groups
         fitting = all(1 <= first <= last <= self.n_items for first, last in tests)
         _require(tests, fitting and len(tests) == n_groups, "one span of items for each group")
@@ -67,7 +76,7 @@ class _Simulator:
             self.dif_items, 0 <= self.dif_items <= self.n_items, "no more DIF items than items"
         )
 
-        response, numbers = RESPONSES[self.response], np.arange(1, self.n_items + 1)
+        response, numbers = base.kind.response, np.arange(1, self.n_items + 1)
         taken = np.array([(first <= numbers) & (numbers <= last) for first, last in tests])
         items, takers = base.items(rng), np.bincount(persons.group)
         extras = response.extras(items)
@@ -77,25 +86,33 @@ class _Simulator:
         )
         b = items["b"] + level * bool(self.tests)
         shifts = np.outer(np.arange(n_groups) % 2, numbers <= self.dif_items) * self.dif_shift
+        loadings = base.kind.latent.loadings(base.item_names())
+        directed = partial(dimensions.directed, loadings=loadings, rng=rng)
         scores = np.empty((size, self.n_items), np.int8)
         for g in range(n_groups):
             met, rows = response.parameters(items["a"], b + shifts[g], extras), persons.group == g
-            answers = respond(response, met, persons.abilities[rows], rng)
+            if several:
+                each = np.column_stack([x[rows] for x in persons.dimensions.values()])
+                answers = dimensions.respond(response, directed(met), each, rng)
+            else:
+                answers = respond(response, met, persons.abilities[rows], rng)
             scores[rows] = np.where(taken[g], answers, MISSING)
         average = b + np.average(shifts, axis=0, weights=takers)
+        true = response.parameters(items["a"], average, extras)
         settings: dict[str, Any] = {
             n: x if np.isscalar(x) else str(x) for n, x in asdict(self).items()
         }
         return Responses(
             scores,
-            items=tuple(f"item{k}" for k in numbers),
+            items=base.item_names(),
             persons=tuple(str(j + 1) for j in range(size)),
             name=f"Simulated {self._noun}, {size} × {self.n_items}, seed {self.seed}",
             covariates=pd.DataFrame(persons.covariates).astype("str"),
             truth=Truth(
-                response.parameters(items["a"], average, extras),
+                directed(true) if several else true,
                 persons.abilities,
                 settings,
+                persons.dimensions,
                 population=persons.population,
             ),
             categories=base.categories(),
@@ -104,11 +121,14 @@ class _Simulator:
     def model(self) -> Model:
         """The model that matches the simulated structure."""
         dif = DIF(self._dif_column) if self.dif_items else None
-        model = Model(response=RESPONSES[self.response])
+        model = replace(KINDS[self.response], name=Model.name)
         return with_structure(model, population=self._population(), dif=dif)
 
     _noun = ""
     _dif_column = ""
+
+    def _test(self, size: int) -> Simulation:
+        return Simulation(size, self.n_items, response=self.response)
 
     def _persons(self, rng: np.random.Generator) -> _Persons:
         raise NotImplementedError
@@ -130,13 +150,33 @@ class GroupSimulation(_Simulator):
     abilities: str = NORMAL_NAME
     skewness: float = USUAL_SKEWNESS
     skewnesses: tuple[float, ...] = ()
+    # Of a multidimensional model. A group has its mean and SD on every dimension.
+    n_dimensions: int = Simulation.n_dimensions
+    correlation: float = Simulation.correlation
     _noun = "groups"
     _dif_column = "group"
+
+    def _test(self, size: int) -> Simulation:
+        return Simulation(
+            size,
+            self.n_items,
+            response=self.response,
+            n_dimensions=self.n_dimensions,
+            correlation=self.correlation,
+        )
 
     def _persons(self, rng: np.random.Generator) -> _Persons:
         mean, sd = _moments(self.means, self.sds, len(self.sizes))
         check_size(_require(sum(self.sizes), min(self.sizes) >= 2, "groups of 2 or more"), 1)
         group = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        if (test := self._test(len(group))).kind.latent.multidimensional:
+            _require(self.abilities, self.abilities == NORMAL_NAME, "normal abilities")
+            loadings = test.kind.latent.loadings(test.item_names())
+            moments = mean[group, None], sd[group, None]
+            abilities, each, truth = dimensions.persons(loadings, self.correlation, *moments, rng)
+            for name in loadings.names:
+                truth |= _named(mean, sd, partial(on_dimension, name=name))
+            return _Persons(abilities, {"group": group + 1}, truth, group, each)
         skews = self.skewness, *(self.skewnesses or [self.skewness] * len(self.means))
         _require(self.skewnesses, len(skews) == len(sd), "a skewness for all groups but the first")
         standard, truth = [], _named(mean, sd)
@@ -291,9 +331,13 @@ def _moments(means: tuple[float, ...], sds: tuple[float, ...], size: int) -> tup
     return np.r_[0, means], np.r_[1, sds]
 
 
-def _named(mean: Vector, sd: Vector) -> dict[str, float]:
+def _named(
+    mean: Vector, sd: Vector, own: Callable[[Parameter], Parameter] = lambda x: x
+) -> dict[str, float]:
     moments = ((MEAN, mean), (SD, sd))
-    return {kind.of(str(g + 1)).name: float(x[g]) for kind, x in moments for g in range(1, len(x))}
+    return {
+        own(kind.of(str(g + 1))).name: float(x[g]) for kind, x in moments for g in range(1, len(x))
+    }
 
 
 def _require(value: T, holds: bool, need: str) -> T:

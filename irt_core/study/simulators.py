@@ -184,7 +184,8 @@ SIMULATORS = {
             {"n_persons": 400, "n_items": 20, "n_groups": 2, "last_mean": 0.5}
             | _SPACING
             | _ITEMS
-            | _SHAPE,
+            | _SHAPE
+            | {"n_dimensions": 2, "correlation": 0.5},
             ("n_persons", "n_items", "n_groups", "last_mean"),
             _groups,
         ),

@@ -65,7 +65,8 @@ def mml_terms(shown: Shown) -> Blocks:
 def overall(shown: Shown) -> Blocks:
     yield note(
         "With several dimensions, an item's discrimination is its MDISC and its difficulty its "
-        "MDIFF, and a curve follows its item's own direction. A score is of overall ability."
+        "MDIFF, and a curve follows its item's own direction. For an item on one dimension, these "
+        "are its slope, difficulty and curve on that dimension."
     )
     yield Link("dimensions", "By dimension")
 

@@ -20,7 +20,7 @@ _PER_SD = ["per_sd", "per_sd_low", "per_sd_high"]
 
 
 def _has_regression(fit: Fit) -> bool:
-    return fit.model.latent.has_regression
+    return fit.model.latent.has_regression and not fit.model.latent.multidimensional
 
 
 def _has_clusters(fit: Fit) -> bool:

@@ -1,25 +1,15 @@
 """What a multidimensional fit says about its dimensions, items and persons."""
 
-from functools import partial
-
 import pandas as pd
 
 from irt_core.analysis.persons import dimensions
 from irt_core.charts import dimensions as charts
 from irt_core.charts.groups import interval_plot
-from irt_core.posterior.fit import Fit
 from irt_core.views.blocks import Beside, Blocks, Chart, Metric, Table, Verdict, note
 from irt_core.views.options import one_of
 from irt_core.views.persons import found_persons
-from irt_core.views.registry import view
+from irt_core.views.scales import dimension_view, has_dimensions
 from irt_core.views.shown import Shown
-
-
-def _has_dimensions(fit: Fit) -> bool:
-    return fit.model.latent.multidimensional
-
-
-dimension_view = partial(view, page="dimensions", section="", applies=_has_dimensions)
 
 
 def _plane(shown: Shown) -> tuple[str, str]:
@@ -35,6 +25,8 @@ def correlations(shown: Shown) -> Blocks:
     rows = shown.first(dimensions.correlations)
     yield Verdict([dimensions.correlation_verdict(rows)], "unsure")
     reading = "These are correlations between the abilities themselves, free of measurement error."
+    if shown.fit.model.latent.has_regression:
+        reading += " They are among persons who are alike in the predictors."
     name = "Correlations between dimensions"
     pairs = list(rows["first"] + " with " + rows["second"])
     figure = interval_plot(shown.style, pairs, rows, "Correlation", "Dimensions")
@@ -67,7 +59,8 @@ def _surface(shown: Shown) -> tuple[pd.DataFrame, str | None]:
 @dimension_view("surface", "Response surfaces")
 def surface(shown: Shown) -> Blocks:
     heights, item = _surface(shown)
-    figure = charts.surface_plot(heights, "Share right" if item is None else "Chance right")
+    what = "Share right" if item is None else "Chance right"
+    figure = charts.surface_plot(heights, "Share of points" if shown.fit.responses.rated else what)
     reading = "Drag to turn it. Any other dimensions are held at their average."
     yield Beside([Chart("Response surface", figure, reading)])
 
@@ -84,22 +77,16 @@ def contours(shown: Shown) -> Blocks:
 @dimension_view(
     "dimension_scores",
     "Person scores",
-    section="Dimensions",
-    applies=lambda fit: _has_dimensions(fit) and len(fit.persons),
+    applies=lambda fit: has_dimensions(fit) and len(fit.persons),
 )
 def scores(shown: Shown) -> Blocks:
-    reliabilities = Table("Reliability by dimension", shown.first(dimensions.reliabilities))
-    if shown.in_report:
-        yield reliabilities
-        return
     x, y = _plane(shown)
     reading = (
         "Each dot is a person. Scores borrow from the other dimensions, so they lie closer to a "
         "line than the abilities do."
     )
     figure = charts.score_plot(shown.style, shown.first(dimensions.score_pairs, x, y), x, y)
-    yield Beside([Chart("Scores on two dimensions", figure, reading)])
-    yield Beside([reliabilities])
+    yield Chart("Scores on two dimensions", figure, reading)
     yield found_persons(shown, "Scores by dimension")
     yield note("Columns without a dimension's name are for overall ability, their rescaled mean.")
 
@@ -107,11 +94,11 @@ def scores(shown: Shown) -> Blocks:
 @dimension_view("integration", "Accuracy", plotted=False)
 def accuracy(shown: Shown) -> Blocks:
     run = shown.fit.diagnostics
-    yield Metric("Nodes per person", str(run.nodes))
+    yield Metric("Nodes", str(run.nodes))
     yield Metric("Error while sampling", f"{run.integration_error:.2f}")
     yield Metric("Error in model comparison", f"{shown.first(dimensions.likelihood_error):.2f}")
     yield note(
-        "Abilities are integrated out on a few points for each person. Both errors are of the log "
-        "likelihood of all the data, against many more points. A fit is marked as unreliable if "
+        "Abilities are integrated out by a close approximation. Both errors are of the log "
+        "likelihood of all the data, against a slower method. A fit is marked as unreliable if "
         "the first is over 1. Model comparison disregards differences under 4."
     )

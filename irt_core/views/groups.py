@@ -12,6 +12,7 @@ from irt_core.models.editing import covariance_variants
 from irt_core.posterior.fit import Fit
 from irt_core.views.blocks import Beside, Blocks, Chart, FitButton, Table, Text, Verdict
 from irt_core.views.comparison import comparison
+from irt_core.views.curves import has_one_scale
 from irt_core.views.options import one_of
 from irt_core.views.registry import view
 from irt_core.views.shown import Shown
@@ -56,7 +57,9 @@ def growth(shown: Shown) -> Blocks:
     "abilities",
     "Abilities",
     section=SECTION,
-    applies=lambda fit: not (fit.model.is_plain or fit.model.latent.has_regression),
+    applies=lambda fit: (
+        has_one_scale(fit) and not (fit.model.is_plain or fit.model.latent.has_regression)
+    ),
 )
 def abilities(shown: Shown) -> Blocks:
     rows, noun = shown.first(means.group_abilities), shown.fit.layout.design.groups.name
@@ -72,7 +75,12 @@ def abilities(shown: Shown) -> Blocks:
         yield Verdict([f"Mean ability on the bank's scale is {mean}."])
 
 
-@group_view("group_differences", "Abilities", section=SECTION, applies=has_several)
+@group_view(
+    "group_differences",
+    "Abilities",
+    section=SECTION,
+    applies=lambda fit: has_one_scale(fit) and has_several(fit),
+)
 def differences(shown: Shown) -> Blocks:
     groups, rows = shown.first(means.group_abilities), shown.first(means.group_differences)
     base, noun = groups["group"][groups["reference"].argmax()], shown.fit.layout.design.groups.name

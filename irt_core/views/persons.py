@@ -27,6 +27,7 @@ from irt_core.views.cautions import other_truth
 from irt_core.views.curves import has_one_scale
 from irt_core.views.options import Number, Search, Several
 from irt_core.views.registry import view
+from irt_core.views.scales import scores_by_scale
 from irt_core.views.shown import Shown
 
 _SCALED = {"scaled": "score", "scaled_low": "hdi_low", "scaled_high": "hdi_high"}
@@ -34,6 +35,16 @@ _SCALED = {"scaled": "score", "scaled_low": "hdi_low", "scaled_high": "hdi_high"
 
 @view("persons", "Persons", section="The test", applies=lambda fit: len(fit.persons))
 def persons(shown: Shown) -> Blocks:
+    if has_one_scale(shown.fit):
+        yield from _on_one_scale(shown)
+    elif not shown.in_report:  # which has each scale's reliability under Dimensions
+        yield from scores_by_scale(shown)
+    if not shown.in_report:
+        yield found_persons(shown, "Person scores")
+        yield Details("Plausible values", plausible(shown))
+
+
+def _on_one_scale(shown: Shown) -> Blocks:
     scored, reliability = shown.first(scores.scored), shown.first(scores.reliability)
     error = scores.typical_error(shown.fit)
     if shown.in_report:
@@ -59,8 +70,6 @@ def persons(shown: Shown) -> Blocks:
         f"Each dot is a person's score{scale}, and the line is the range in which their ability "
         f"probably lies.{some}",
     )
-    yield found_persons(shown, "Person scores")
-    yield Details("Plausible values", plausible(shown))
 
 
 def found_persons(shown: Shown, name: str) -> Table:

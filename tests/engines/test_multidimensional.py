@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import cmdstanpy
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,26 +11,21 @@ from threadpoolctl import threadpool_limits
 
 from irt_core.analysis.persons import dimensions
 from irt_core.data.reading.read import read_responses
-from irt_core.engines.engine import program_for
 from irt_core.engines.fitting import fit
-from irt_core.engines.stan import on_nodes
-from irt_core.engines.stan.chains import Chains, to_json
-from irt_core.engines.stan.on_nodes import NodePosterior
+from irt_core.engines.stan.in_dimensions import DimensionPosterior
 from irt_core.models.item_prior.kinds import SeparateItems
 from irt_core.models.latent.dimensions import Multidimensional
 from irt_core.models.latent.loadings import Dimension
-from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 from irt_core.models.presets import PRESETS
 from irt_core.models.priors import LKJ, Beta, LogNormal, Normal
 from irt_core.posterior.fit import thinned
+from irt_core.posterior.grid import Grid
 from irt_core.posterior.predictive import blocks
 from irt_core.posterior.sampling import STUDY, Sampling
-from irt_core.progress import silent
 from irt_core.simulation import simulate
 from irt_core.study.plan import Plan
 from irt_core.study.rows import replicate
-from irt_core.toolchain.build import executable
 from irt_core.version import __version__
 
 STEP = 0.3
@@ -52,39 +46,6 @@ def log_joint(scores, draws, s, guessing=0.0):
 def one_thread():
     with threadpool_limits(1):
         yield
-
-
-@pytest.mark.parametrize("guessing", [0.0, Beta(), 0.15])
-def test_stan_has_the_marginal_likelihood_and_its_gradient(guessing, tmp_path):
-    responses = simulate(80, 8, response="m3pl", cross_loading=0.25, missing=0.1)
-    model = Model(SeparateItems(LogNormal(0, 0.4)), response=Multidimensional(guessing=guessing))
-    rng, program = np.random.default_rng(1), executable(program_for(PRESETS["m2pl"]))
-    posterior, chains = (
-        NodePosterior.of(Layout.of(responses, model), rng),
-        Chains(program, rng, 1, silent),
-    )
-    posterior = posterior.tuned(chains.pilot(to_json(posterior.stan_data()), "", 60, 0.8))
-    data = to_json(posterior.stan_data())
-    run = chains.pilot(data, "", 20, 0.8)
-
-    draws = thinned(posterior.draws(run), 20)
-    fixed = 0.0 if isinstance(guessing, Beta) else guessing
-    exact = [logsumexp(log_joint(responses.scores, draws, s, fixed), 1).sum() for s in range(20)]
-    constant = (responses.scores == 0).sum() * np.log1p(-fixed)
-    error = (run.values["lp__"] - run.values["log_prior"]).ravel() + constant - exact
-    assert np.std(exact) > 1
-    assert np.sqrt(np.mean(error**2)) < 0.3
-
-    (tmp_path / "data.json").write_text(data)
-    z, step = run.values["z"][0, -1], rng.normal(0, 0.003, run.values["z"].shape[2])
-    below, above = (
-        cmdstanpy.CmdStanModel(exe_file=program).log_prob(
-            {"z": x}, tmp_path / "data.json", sig_figs=12
-        )
-        for x in (z - step, z + step)
-    )
-    rise = above["lp__"][0] - below["lp__"][0]
-    assert rise == pytest.approx(2 * run.values["gradient"][0, -1] @ step, abs=2e-4)
 
 
 def test_without_information_correlations_and_directions_follow_their_priors():
@@ -111,9 +72,9 @@ def small():
 
 
 def test_person_scores_match_a_dense_grid(small):
-    draws, persons = thinned(small.draws, 128), small.persons[1:30]
-    logs = (log_joint(small.responses.scores[1:30], draws, s) for s in range(128))
-    mass = sum(np.exp(x - logsumexp(x, axis=1, keepdims=True)) for x in logs) / 128
+    draws, persons = thinned(small.draws, 256), small.persons[1:30]
+    logs = (log_joint(small.responses.scores[1:30], draws, s) for s in range(256))
+    mass = sum(np.exp(x - logsumexp(x, axis=1, keepdims=True)) for x in logs) / 256
 
     assert small.persons.iloc[0, 2:].isna().all()
     for name, values in zip("AB", GRID.T, strict=True):
@@ -135,7 +96,8 @@ def test_blocks_match_a_dense_grid(small):
 
     assert block.rows.tolist() == list(range(1, 150))
     assert np.sqrt(np.mean(error.sum(axis=1) ** 2)) < 0.5
-    assert block.log_likelihood_error() == pytest.approx(error[:5], abs=0.015)
+    measured = block.cohort.log_likelihood_error(block.cohort.grid())
+    assert measured == pytest.approx(error, abs=0.015)
     assert dimensions.likelihood_error(small) < 0.5
 
     rng, mass = np.random.default_rng(1), np.exp(logs - exact[..., None])
@@ -176,14 +138,10 @@ def test_a_study_simulates_and_fits_several_dimensions():
 
 
 def test_too_few_nodes_are_noticed(monkeypatch):
-    monkeypatch.setitem(on_nodes._FIRST_NODES, 6, 8)
-    monkeypatch.setitem(on_nodes._MOVING_NODES, 6, 8)
-    monkeypatch.setattr(on_nodes, "_MAX_NODES", 8)
-    monkeypatch.setattr(on_nodes, "_MAX_MOVES", 1)
-    # The error grows with the root of the number of persons. These put it far beyond the limit.
-    responses = simulate(900, 18, response="m2pl", n_dimensions=6)
-    result = fit(responses, "m2pl", sampling=replace(STUDY, draws=40, persist=False))
-    assert "could not be integrated out" in result.diagnostics.problems[-1]
+    monkeypatch.setattr(DimensionPosterior, "_grid", lambda *_: Grid(np.linspace(-1.5, 1.5, 8)))
+    responses = simulate(300, 8, response="mgraded", n_categories=3)
+    result = fit(responses, "mgraded", sampling=replace(STUDY, draws=40, persist=False))
+    assert "could not be integrated out" in " ".join(result.diagnostics.problems)
     assert not result.diagnostics.converged
 
 

@@ -60,7 +60,7 @@ def test_real_data_have_no_link():
         "simulate=test&model=pyproject.toml",
         "simulate=test&response=x",
         "simulate=groups&response=x",
-        "simulate=groups&response=m2pl",
+        "simulate=schools&response=m2pl",
         "simulate=groups&sizes=(1,",
         "simulate=groups&sizes=()",
         "simulate=groups&means=(1e999,)",

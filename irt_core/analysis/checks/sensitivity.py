@@ -12,6 +12,7 @@ from irt_core.errors import InputError
 from irt_core.models.item_prior.scales import has_difficulty
 from irt_core.models.parameters import SLOPE, Role
 from irt_core.models.priors import Vector
+from irt_core.posterior.cohorts import takers_mean
 from irt_core.posterior.fit import Fit, thinned
 
 POWERS = {"weaker": 0.5, "stronger": 2.0}
@@ -88,6 +89,8 @@ def _takers_mean(fit: Fit, size: int) -> Vector | float:
     """(draw, item): the ability at which a prior among takers reckons an item's intercept."""
     if fit.model.is_plain:
         return 0.0
+    if fit.model.latent.multidimensional:
+        return takers_mean(fit.layout, thinned(fit.draws, size), thinned(fit.effects, size))
     (by_group, by_design), effects = fit.layout.takers, thinned(fit.effects, size)
     mean = effects["group_mean"] @ by_group.T
     return mean + effects["coefficients"] @ by_design.T if by_design.nnz else mean

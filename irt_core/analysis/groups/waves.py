@@ -11,7 +11,7 @@ from irt_core.models.latent.parameters import correlation_matrices, correlations
 from irt_core.models.priors import Vector
 from irt_core.posterior.fit import Fit, thinned
 from irt_core.posterior.intervals import median_and_hdi
-from irt_core.posterior.nodes import Spread
+from irt_core.posterior.nodes import Spread, standard_nodes
 from irt_core.posterior.quadrature import answer_matrix, normalised
 from irt_core.posterior.strata import strata
 
@@ -80,8 +80,7 @@ def marginal_log_likelihood(fit: Fit, n_draws: int) -> Vector:
         chosen = answer_matrix(fit.responses.scores[stratum.rows][:, used], width)
         own = {name: values[:, used] for name, values in stratum.items.items()}
         parts.append(((persons.index[stratum.rows], waves.index[stratum.rows]), chosen, own))
-    unit = Spread(np.zeros(shape), np.tile(np.eye(shape[1]), (shape[0], 1, 1)))
-    nodes = unit.nodes(_n_nodes(shape[1]), np.random.default_rng(0))
+    nodes = standard_nodes(shape[0], _n_nodes(shape[1]), shape[1], np.random.default_rng(0))
     over_proposal = nodes.log_weight - STANDARD.log_density(nodes.points).sum(axis=2)
 
     values, curves = np.empty((shape[0], len(mean))), np.zeros((*shape, len(grid)))

@@ -28,7 +28,9 @@ def abilities_of(fit: Fit) -> Vector:
         return ABILITIES
     mean, sd = (fit.effects[name].mean(axis=(0, 1)) for name in ("group_mean", "residual_sd"))
     if fit.model.latent.has_regression:
-        sd = fit.draws[TOTAL_SD.name].mean()
+        sd = max(
+            fit.draws[n].mean() for n, x in fit.parameters.items() if x.symbol == TOTAL_SD.symbol
+        )
     elif fit.model.latent.has_waves:
         sd = by_group(fit.draws, SD, fit.layout.design).mean(axis=(0, 1))
     low, high = np.min(mean - 3.5 * sd), np.max(mean + 3.5 * sd)

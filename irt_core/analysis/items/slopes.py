@@ -7,6 +7,7 @@ from irt_core.models.item_prior.scales import has_difficulty
 from irt_core.models.latent.parameters import TOTAL_SD
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector
+from irt_core.posterior.cohorts import overall_sd
 from irt_core.posterior.fit import Fit
 
 # A slope this uncertain has run away, and its sign says nothing.
@@ -14,14 +15,17 @@ _RUNAWAY_SD = 3.0
 _WIDEST = 30  # SDs of ability
 
 
-def ability_unit(fit: Fit) -> float:
+def ability_unit(fit: Fit, suffix: str = "") -> float:
     """The SD of ability in the population that sets the scale.
 
     A multilevel fit's unit is the SD among persons who are alike, so its persons spread further.
+    With several dimensions it is that of overall ability, or of the one with this suffix.
     """
     if fit.model.bank or not fit.model.latent.has_regression:
         return 1.0
-    return float(fit.population.set_index("parameter")["median"][TOTAL_SD.name])
+    if fit.model.latent.multidimensional and not suffix:
+        return overall_sd(fit)
+    return float(fit.population.set_index("parameter")["median"][TOTAL_SD.name + suffix])
 
 
 def comparable_slopes(fit: Fit) -> Vector:

@@ -12,7 +12,7 @@ from irt_core.errors import InputError
 from irt_core.models.latent.dimensions import SLOPES, logits, slopes
 from irt_core.models.latent.loadings import Loadings
 from irt_core.posterior.fit import Fit
-from irt_core.posterior.on_nodes import NodeIntegrator
+from irt_core.posterior.in_dimensions import DimensionIntegrator
 
 _AXIS = np.linspace(-3, 3, 31)
 _SURFACE_CELLS = 2_000_000
@@ -51,7 +51,7 @@ def correlation_verdict(table: pd.DataFrame) -> str:
 
 
 def item_table(fit: Fit) -> pd.DataFrame:
-    """item, parameter (MDISC, MDIFF, slope on NAME, intercept, guessing), and its summary."""
+    """item, parameter (MDISC, MDIFF, slope on NAME, intercept, and the rest), and its summary."""
     names = {name: x.noun for name, x in fit.parameters.items()} | {"a": "MDISC", "b": "MDIFF"}
     names |= {SLOPES[i].name: f"slope on {name}" for i, name in enumerate(loadings(fit).names)}
     rows = meaningful_items(fit).assign(parameter=fit.items["parameter"].map(names))
@@ -87,29 +87,23 @@ def items_in_plane(fit: Fit, x: str, y: str) -> list[str]:
 
 
 def response_surface(fit: Fit, x: str, y: str, item: str | None = None) -> pd.DataFrame:
-    """An item's chance of a right answer, or with no item the test's expected share right.
+    """The share of its points to expect of an item, or with no item of the test.
 
     The posterior mean, with y down the rows and x across the columns. Other dimensions are at 0.
     """
     if item is not None and item not in fit.responses.items:
         raise InputError(f"No item is named {item!r}.")
     kept = [k for k, name in enumerate(fit.responses.items) if item in (None, name)]
-    draws = fit.item_draws(min(_SURFACE_CELLS // (len(kept) * len(_AXIS) ** 2), 400))
+    cells = len(kept) * (fit.responses.n_categories.max() - 1) * len(_AXIS) ** 2
+    draws = fit.item_draws(int(np.clip(_SURFACE_CELLS // cells, 1, 400)))
     items = {name: values[:, kept] for name, values in draws.items()}
     abilities = np.zeros((len(_AXIS) ** 2, len(loadings(fit).names)))
     abilities[:, _plane(fit, x, y)] = np.dstack(np.meshgrid(_AXIS, _AXIS)).reshape(-1, 2)
-    chances = fit.model.response.probabilities_at(items, logits(items, abilities))[:, :, 1]
+    chances = fit.model.response.probabilities_at(items, logits(items, abilities))
+    points = (np.arange(chances.shape[2]) @ chances).mean(axis=0).sum(axis=0)
+    share = points / np.sum(fit.responses.n_categories[kept] - 1)
     axes = pd.Index(_AXIS, name=y), pd.Index(_AXIS, name=x)
-    return pd.DataFrame(chances.mean(axis=(0, 1)).reshape(len(_AXIS), -1), *axes)
-
-
-def reliabilities(fit: Fit) -> pd.DataFrame:
-    """dimension, items, reliability (empirical, with what the other dimensions lend)."""
-    persons, found = scored(fit), loadings(fit)
-    between = np.array([persons[f"mean[{name}]"].var(ddof=0) for name in found.names])
-    within = np.array([np.square(persons[f"sd[{name}]"]).mean() for name in found.names])
-    columns = {"items": found.loads.sum(axis=0), "reliability": between / (between + within)}
-    return pd.DataFrame({"dimension": found.names} | columns)
+    return pd.DataFrame(share.reshape(len(_AXIS), -1), *axes)
 
 
 def score_pairs(fit: Fit, x: str, y: str, at_most: int = 2000) -> pd.DataFrame:
@@ -124,9 +118,7 @@ def score_pairs(fit: Fit, x: str, y: str, at_most: int = 2000) -> pd.DataFrame:
 
 def likelihood_error(fit: Fit) -> float:
     """How far the summed log likelihood that LOO uses is from a finer one: an RMS over draws."""
-    total = sum(
-        block.log_likelihood_error().sum(axis=1) for block in NodeIntegrator(fit).blocks(100)
-    )
+    total = DimensionIntegrator(fit).log_likelihood_error(5)
     return float(np.sqrt(np.mean(np.square(total))))
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from irt_core.engines.engine import Request, program_for
 from irt_core.engines.sampled import judge_draws
 from irt_core.engines.stan.chains import Chains, to_json
+from irt_core.engines.stan.in_dimensions import DimensionPosterior
 from irt_core.engines.stan.length import first_draws, more_draws
 from irt_core.engines.stan.on_grid import GridPosterior
-from irt_core.engines.stan.on_nodes import NodePosterior
 from irt_core.engines.stan.on_passages import PassagePosterior
 from irt_core.engines.stan.posterior import Posterior
 from irt_core.engines.stan.run import Run
@@ -46,10 +46,10 @@ def estimate(request: Request) -> Estimate:
 
     def short_run(posterior: Posterior) -> Run:
         data = to_json(posterior.stan_data())
-        return chains.pilot(data, "Placing the persons", _SETTLING_DRAWS, _EFFORTS[0].acceptance)
+        return chains.pilot(data, "Placing the items", _SETTLING_DRAWS, _EFFORTS[0].acceptance)
 
     on_grid = PassagePosterior if layout.passages else GridPosterior
-    start = NodePosterior.of(layout, rng) if layout.model.dimensions else on_grid.of(layout)
+    start = (DimensionPosterior if layout.model.dimensions else on_grid).of(layout)
     sampled, posterior = _persist(start.settled(short_run), chains, sampling)
     if sampling.persist and (again := posterior.finer(sampled.diagnostics)):
         finer, remedy = again

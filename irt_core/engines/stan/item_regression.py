@@ -56,8 +56,10 @@ def feature_draws(layout: Layout, run: Run) -> Draws:
             draws[parameter.name] = own[..., i] / unit * factor
         for t, name in enumerate(design.terms):
             draws[outcome.sd.of(name).name] = term_sd[..., v, t] * factor
-        explained = np.vecdot(own @ np.atleast_2d(np.cov(design.matrix.T)), own)
-        draws[outcome.explained.name] = explained / (explained + population[..., 2 + v] ** 2)
+        if size := design.n_features:
+            own, spread = own[..., :size], np.atleast_2d(np.cov(design.matrix.T[:size]))
+            explained = np.vecdot(own @ spread, own)
+            draws[outcome.explained.name] = explained / (explained + population[..., 2 + v] ** 2)
     return draws
 
 
@@ -82,12 +84,15 @@ def predict_items(fit: Fit, table: pd.DataFrame, n_draws: int = 4000, seed: int 
         for t, name in enumerate(design.terms, 1):
             is_new = ~design.matrix[:, kinds == t].any(axis=1, keepdims=True)
             offset += is_new * draws[outcome.sd.of(name).name] * rng.standard_normal(offset.shape)
+        if model.pools_within_scales and fit.layout.item_design:  # a new item's scale is not known
+            between = draws[outcome.sd.of([*fit.layout.item_design.terms][-1]).name]
+            offset += between * rng.standard_normal(offset.shape)
         offsets[:, outcome.position] = (offset / _unit(model, outcome, draws["mu_loading"])).T
     a, d = scale.items(*prior.sample_values(draws, offsets, rng))
     if fit.effects:
         groups = fit.layout.design.groups.index
-        mean = thinned(fit.effects, n_draws)["group_mean"] @ (np.bincount(groups) / len(groups))
-        d = d - a * mean[:, None]
+        means = thinned(fit.effects, n_draws)["group_mean"].reshape(size, -1, groups.max() + 1)
+        d = d - a * (means @ (np.bincount(groups) / len(groups))).mean(axis=1, keepdims=True)
     return {"a": a, "b": -d / a, "d": d}
 
 

@@ -85,7 +85,7 @@ def _log_likelihoods(
 
 def _moved(run: Run, posterior: Posterior, unit: Vector, change: Vector) -> Run:
     """Each of Stan's outputs follows the coordinates by its regression on them."""
-    signed = ("a", "slopes") if posterior.layout.model.item_prior.signed else ()
+    signed = ("a",) if posterior.layout.model.item_prior.signed else ()
     values = dict(run.values)
     for name, draws in run.values.items():
         if name.endswith("__") or name == "z":
@@ -94,10 +94,6 @@ def _moved(run: Run, posterior: Posterior, unit: Vector, change: Vector) -> Run:
         after = before + change @ (unit.T @ (before - before[0]) / len(unit))
         after = after if name in _UNBOUNDED + signed else _within_bounds(after, before)
         values[name] = after.reshape(draws.shape)
-    if "factor" in values:  # of a correlation matrix, by columns, so its rows have length 1
-        factor = values["factor"].reshape(*run.shape, -1, int(values["factor"].shape[2] ** 0.5))
-        factor = factor / np.linalg.norm(factor, axis=2, keepdims=True)
-        values["factor"] = factor.reshape(values["factor"].shape)
     return replace(run, values=values)
 
 

@@ -12,6 +12,7 @@ from irt_core.errors import InputError
 from irt_core.models.latent import formula as formulas
 from irt_core.models.latent.columns import as_spelled
 from irt_core.models.latent.design import Predictor
+from irt_core.models.latent.loadings import Loadings
 from irt_core.models.parameters import Parameter, Role
 from irt_core.models.part import Part
 from irt_core.models.priors import Vector
@@ -71,6 +72,11 @@ class ItemDesign:
     units: dict[str, float]  # each predictor's SD
     terms: dict[str, tuple[str, ...]]  # each term's clusters
     factors: dict[str, tuple[Factor, ...]]  # of each predictor
+    n_scales: int = 0  # the last columns, which are a model's dimensions and no features
+
+    @property
+    def n_features(self) -> int:
+        return self.matrix.shape[1] - self.n_scales
 
     def columns(self, outcome: PooledValue) -> dict[Parameter, float]:
         """Each column's parameter, with the column's unit."""
@@ -79,7 +85,8 @@ class ItemDesign:
         return coefficients | dict.fromkeys(map(outcome.effect.of, labels), 1.0)
 
     def parameters(self, outcome: PooledValue) -> list[Parameter]:
-        return [*self.columns(outcome), *map(outcome.sd.of, self.terms), outcome.explained]
+        found = [*self.columns(outcome), *map(outcome.sd.of, self.terms)]
+        return [*found, outcome.explained] if self.n_features else found
 
     @property
     def kinds(self) -> list[int]:
@@ -213,6 +220,15 @@ class ItemFeatures(Part):
             terms[":".join(names)] = levels
             columns += [(index == i) * 1.0 for i in range(len(levels))]
         return ItemDesign(np.column_stack(columns)[n_fitted:], units, terms, factors)
+
+
+def with_scales(design: ItemDesign | None, loadings: Loadings) -> ItemDesign:
+    """With one more term, whose clusters are the dimensions. An item on two is half in each."""
+    shares = loadings.loads / loadings.loads.sum(axis=1, keepdims=True)
+    design = design or ItemDesign(shares[:, :0], {}, {}, {})
+    terms = design.terms | {"the scale" if "scale" in design.terms else "scale": loadings.names}
+    matrix = np.hstack([design.matrix, shares])
+    return ItemDesign(matrix, design.units, terms, design.factors, len(loadings.names))
 
 
 def _complete(table: pd.DataFrame) -> pd.DataFrame:

@@ -7,9 +7,9 @@ import numpy as np
 from irt_core.errors import InputError
 from irt_core.models.latent.density import NORMAL, Density
 from irt_core.models.latent.design import Design
-from irt_core.models.latent.dimensions import Dimensions
+from irt_core.models.latent.dimensions import Dimensions, by_dimension, on_dimension
 from irt_core.models.latent.loadings import Dimension, Loadings
-from irt_core.models.latent.parameters import correlation_matrices
+from irt_core.models.latent.parameters import correlation_matrices, reported
 from irt_core.models.latent.populations import Population
 from irt_core.models.latent.shapes import Shape
 from irt_core.models.latent.testlets import Testlets
@@ -78,22 +78,39 @@ class Latent:
         return Loadings(("ability",), np.ones((len(items), 1), bool))
 
     def declare(self, design: Design, items: tuple[str, ...]) -> list[Parameter]:
-        of_dimensions = self.structure.declare(items) if self.structure else []
-        of_testlets = self.testlets.declare(items) if self.testlets else []
-        of_shape = self.shape.declare(design) if self.shape else []
-        return of_dimensions + of_testlets + self.population.declare(design) + of_shape
+        of_persons = self.population.declare(design)
+        if not self.structure:
+            of_testlets = self.testlets.declare(items) if self.testlets else []
+            of_shape = self.shape.declare(design) if self.shape else []
+            return of_testlets + of_persons + of_shape
+        each = [on_dimension(x, name) for name in self.loadings(items).names for x in of_persons]
+        return self.structure.declare(items) + each
+
+    def reported(self, design: Design, loadings: Loadings, effects: Draws) -> Draws:
+        """The population's parameters on each of several dimensions, from an engine's values."""
+        found, declared = {}, self.population.declare(design)
+        for name, own in zip(
+            loadings.names, by_dimension(effects, len(loadings.names)), strict=True
+        ):
+            values = reported(design, own)
+            found |= {on_dimension(x, name).name: values[x.name] for x in declared}
+        return found
 
     def log_priors(
         self, design: Design, items: tuple[str, ...], draws: Draws, effects: Draws
     ) -> dict[str, Vector]:
         """Each of its priors in plain words, with its log density at (draw, ...) values."""
-        terms = self.population.log_priors(design, draws, effects)
-        if self.testlets:
-            terms |= self.testlets.log_priors(items, draws)
-        if self.structure:
-            matrices = correlation_matrices(draws, self.loadings(items).correlations)
-            prior = self.structure.correlation
-            terms["the dimensions' correlations"] = prior.log_matrix_density(matrices)
-        if self.shape:
-            terms["the shape of abilities"] = self.shape.log_prior(effects)
-        return terms
+        if not self.structure:
+            terms = self.population.log_priors(design, draws, effects)
+            if self.testlets:
+                terms |= self.testlets.log_priors(items, draws)
+            if self.shape:
+                terms["the shape of abilities"] = self.shape.log_prior(effects)
+            return terms
+        loadings = self.loadings(items)
+        each = by_dimension(effects, len(loadings.names))
+        parts = [self.population.log_priors(design, draws, own) for own in each]
+        terms = {name: np.sum([part[name] for part in parts], axis=0) for name in parts[0]}
+        matrices = correlation_matrices(draws, loadings.correlations)
+        prior = self.structure.correlation
+        return terms | {"the dimensions' correlations": prior.log_matrix_density(matrices)}

@@ -20,6 +20,10 @@ MAX_DIMENSIONS = 6
 MIN_ITEMS = 3
 # Names become parts of column, variable and file names.
 _NAME = re.compile(r"\w[\w .-]{0,29}")
+_BIFACTOR = (
+    " A general ability, with a factor for each set of items, is a bifactor model: use --testlet "
+    "with --bifactor, or Passages on the Model page."
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,17 @@ class Loadings:
         return correlations(self.names, between=",")
 
     @property
+    def crossing(self) -> NDArray[np.bool_]:
+        """The items that are on several dimensions."""
+        return np.asarray(self.loads.sum(axis=1) > 1)
+
+    @property
+    def sites(self) -> NDArray[np.intp]:
+        """Each item's dimension, or for one on several a number of its own after those."""
+        own = len(self.names) - 1 + self.crossing.cumsum()
+        return np.where(self.crossing, own, self.loads.argmax(axis=1))
+
+    @property
     def suffixes(self) -> list[str]:
         """What each dimension adds to the name of a column. A lone one adds nothing."""
         return list(map(suffix, self.names)) if len(self.names) > 1 else [""]
@@ -65,6 +80,7 @@ def check_dimensions(dimensions: tuple[Dimension, ...]) -> None:
     if not 2 <= len(dimensions) <= MAX_DIMENSIONS:
         raise InputError(
             f"A multidimensional model has 2 to {MAX_DIMENSIONS} dimensions, not {len(dimensions)}."
+            + (_BIFACTOR if len(dimensions) > MAX_DIMENSIONS else "")
         )
     for one, other in combinations(dimensions, 2):
         if one.name == other.name:
@@ -131,6 +147,7 @@ def identified(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> Loa
             raise _unidentified(
                 f"every item on {name!r} is on another dimension too, so {name!r} could be turned "
                 "or reversed with no change in fit. Give it an item of its own."
+                + (_BIFACTOR if loads.all(axis=0).any() else "")
             )
     if loose := _loose_items(loads):
         raise _unidentified(

@@ -19,6 +19,10 @@ from irt_core.models.response.base import IMPOSSIBLE, Counts, Extra, Items, Resp
 class _Rated(Response):
     rated = True
 
+    @property
+    def takes_dimensions(self) -> bool:
+        return not self.common_slope
+
     def n_extras(self, n_categories: Counts) -> Counts:
         return n_categories - 2
 
