@@ -18,6 +18,7 @@ from benchmarks import (
     coverage,
     first_fit,
     league,
+    linking,
     long_tests,
     mml,
     pooling,
@@ -63,6 +64,10 @@ _PARTS: dict[str, Callable[[], pd.DataFrame]] = {
     "population-speed": populations.speed,
     "population-coverage": coverage.populations,
     "dif": populations.dif,
+    "link-coverage": linking.coverage,
+    "link-drift": linking.drift,
+    "bank-drift": linking.banks,
+    "bank-means": linking.bank_means,
     "scenarios": populations.scenarios,
 }
 

@@ -3,18 +3,24 @@
 import itertools
 import zlib
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks.records import FOLDER, recorded
+from benchmarks.records import FOLDER, recorded, timed
 from irt_core.analysis.linking.anchors import CommonItems
 from irt_core.analysis.linking.link import ScaleLink, through
 from irt_core.analysis.linking.unshrunk import item_curves
 from irt_core.data.responses import Responses
+from irt_core.engines.bank_drift import screened
 from irt_core.engines.fitting import fit
 from irt_core.errors import InputError
+from irt_core.models.bank import Bank, Known
+from irt_core.models.bank_file import bank_from_bytes
+from irt_core.models.layout import Layout
+from irt_core.models.model import Model
 from irt_core.models.priors import Vector
 from irt_core.posterior.fit import Fit
 from irt_core.posterior.sampling import STUDY
@@ -120,9 +126,13 @@ def _judged(found: ScaleLink, first: Form, second: Form, drift: str) -> dict[str
     table, abilities = found.raw_scores()[1:-1], np.linspace(-30, 30, 2001)
     truth = np.interp(table["raw_score"], first.total(abilities), second.total(abilities))
     row["table covered"] = ((table["hdi_low"] <= truth) & (truth <= table["hdi_high"])).mean()
-    flagged = (found.anchors["status"] == "drifted").to_numpy()
+    return {name: float(value) for name, value in row.items()} | _flags(found.anchors, drift)
+
+
+def _flags(anchors: pd.DataFrame, drift: str) -> dict[str, float]:
+    flagged = (anchors["status"] == "drifted").to_numpy()
     n_drifted = 0 if drift == "none" else 2
-    row |= {
+    row = {
         "stable flagged": flagged[n_drifted:].mean(),
         "any stable flagged": flagged[n_drifted:].any(),
     }
@@ -153,12 +163,56 @@ def _table(conditions: list[tuple[str, int, str, bool]]) -> pd.DataFrame:
 
 
 def coverage() -> pd.DataFrame:
-    every = itertools.product(("like", "unlike"), (100, 500), ["none"], (True, False))
-    return _table(list(every))
+    every = itertools.product(("like", "unlike"), (100, 500), ["none"], [True])
+    return _table([*every, ("unlike", 100, "none", False), ("unlike", 500, "none", False)])
 
 
 def drift() -> pd.DataFrame:
     return _table([("like", 500, drift, True) for drift in DRIFTS])
+
+
+def checked_against_bank(test: int, drift: str) -> list[dict[str, float]]:
+    """The bank is the items of another pilot's fit, with their posterior SDs."""
+    answers, rows = pilot("like", test, 0, 500, 0, drift).responses, []
+    for repeat in (0, 1):
+        items = pilot("like", test, 1, 500, repeat).items.to_csv(index=False)
+        layout = Layout.of(answers, Model(bank=bank_from_bytes(items.encode(), "items.csv")))
+        (_, anchors), seconds = timed(partial(screened, layout))
+        assert anchors is not None
+        rows.append(_flags(anchors, drift) | {"CPU-seconds": seconds})
+    return rows
+
+
+def banks() -> pd.DataFrame:
+    found = {
+        drift: pd.DataFrame(
+            row for test in range(TESTS) for row in recorded(checked_against_bank, test, drift)
+        ).mean()
+        for drift in DRIFTS
+    }
+    return pd.DataFrame(found).T.rename_axis("drift").reset_index()
+
+
+def mean_by_bank(shift: float, seed: int) -> dict[str, float]:
+    """500 persons of mean 0.75 take 20 items. Three of the bank's ten have become easier."""
+    rng, names = np.random.default_rng(seed), tuple(f"q{k}" for k in range(20))
+    a, b = rng.lognormal(0.1, 0.3, 20), rng.normal(0.75, 1, 20)
+    known = tuple(Known(names[k], x, y[k]) for k in range(10) for x, y in (("a", a), ("b", b)))
+    answers, found = Form(names, a, b - shift * (np.arange(20) < 3), 0.75, 1).answered(500, rng), {}
+    for name, keep in {"default": False, "all held": True}.items():
+        result = fit(answers, Model(bank=Bank(known, keep_drifted=keep)), sampling=STUDY, cores=1)
+        mean = result.population.set_index("parameter").loc["mean[all]"]
+        found[f"{name}: mean"] = mean["median"]
+        found[f"{name}: covered"] = float(mean["hdi_low"] < 0.75 < mean["hdi_high"])
+    return found
+
+
+def bank_means() -> pd.DataFrame:
+    found = {
+        shift: pd.DataFrame(recorded(mean_by_bank, shift, seed) for seed in range(20)).mean()
+        for shift in (0, 1, 3)
+    }
+    return pd.DataFrame(found).T.rename_axis("easier by").reset_index()
 
 
 def _seed(*key: object) -> int:
