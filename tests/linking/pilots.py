@@ -8,6 +8,9 @@ from irt_core.data.responses import Responses
 from irt_core.models.bank import Bank, Known
 from irt_core.models.response import RESPONSES
 from irt_core.models.response.base import draw_scores
+from irt_core.posterior.sampling import Sampling
+
+SHORT = Sampling(chains=2, draws=300, min_ess=50, max_r_hat=1.1, max_divergent_share=0.05)
 
 
 def true_items(response="2pl", n_items=20, seed=0):
