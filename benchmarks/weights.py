@@ -66,7 +66,9 @@ def sample(design: str, seed: int) -> tuple[Responses, Model]:
     scores = rng.random((len(rows), _ITEMS)) < expit(a * (ability[rows, None] - b))
     weights = (factor / chance)[rows]
     items = {"a": a, "b": b}
-    return with_truth(scores, items, population=truth, covariates=columns, weights=weights), model
+    return with_truth(
+        scores, items, population=truth, covariates=columns or None, weights=weights
+    ), model
 
 
 def _drawn(chance: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

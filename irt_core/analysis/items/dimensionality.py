@@ -192,6 +192,8 @@ def _parallel_analysis(
     values, one = factors.eigenvalues(matrix), np.full(len(matrix), np.nan)
     if (values[:2] > unrelated[:2]).all():
         one = parallel.one_dimensional(scores, weights, factors.loadings(matrix, 1)[:, 0], rng)
+        # The simulated curves are a little smoother than the real ones, and so add a little less.
+        one += 0.5 * (one - unrelated).clip(0)
         one[0] = np.nan
     limits, count = np.fmax(unrelated, one), 0
     while count < min(len(matrix) - 1, _MOST_SCALES) and values[count] > limits[count]:
