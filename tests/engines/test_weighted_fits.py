@@ -1,0 +1,156 @@
+import io
+import runpy
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy.special import logsumexp
+
+import irt_core as irt
+from benchmarks import plain
+from benchmarks.weights import sample
+from irt_core.cli import main
+from irt_core.engines.stan import engine, sandwich
+from irt_core.posterior.design_effect import widening
+from irt_core.posterior.sampling import STUDY
+from irt_core.report.methods import fit_methods
+from irt_core.report.reproduction import reproduction_zip
+from tests.engines.test_oracle import ONE_RUN, agree, same_posterior
+
+REFERENCES = Path(__file__).parents[1] / "references"
+
+
+def test_the_widening_is_the_sandwich_and_leaves_the_priors_part_alone():
+    information = np.diag([1, 1, 0, 0.5, 1.4])
+    variance = information * [4, 0.25, 9, 3, 0.1]
+    np.testing.assert_allclose(widening(information, variance) ** 2, np.diag([4, 0.25, 1, 2, 0.1]))
+
+
+def test_moved_draws_keep_the_bounds_that_they_had():
+    before = np.random.default_rng(1).uniform([0.01, -0.99, -9], [0.99, 0.99, 9], (500, 3))
+    wide = 3 * before - 2 * before.mean(axis=0)
+    after = sandwich._within_bounds(wide, before, 1)
+    assert (after[:, 0] > 0).all() and (abs(after[:, :2]) < 1).all()
+    inside = (wide >= before.min(axis=0)) & (wide <= before.max(axis=0)) | [False, False, True]
+    np.testing.assert_array_equal(after[inside], wide[inside])
+
+
+def test_a_plain_program_has_the_same_pseudo_posterior_and_sandwich(monkeypatch):
+    rng = np.random.default_rng(1)
+    whole = irt.GroupSimulation(sizes=(130, 110), means=(0.5,), n_items=5).run()
+    group, total = np.repeat([1, 2], (130, 110)), whole.scores.sum(axis=1)
+    weights = np.where(total < 2, 5, 1) * rng.uniform(0.8, 1.2, 240) * 100.0**group
+    responses = replace(whole, weights=weights)
+    model = irt.Model("nh2pl1", population=irt.Groups(whole.covariates.columns[0]))
+    sums = pd.Series(weights).groupby(group).transform(lambda x: x.sum() / (x**2).sum())
+    weights, grid = weights * sums.to_numpy(), np.linspace(-6, 7, 34)
+    data = {"n_persons": 240, "n_items": 5, "y": whole.scores, "weight": weights}
+    data |= {"n_groups": 2, "group": group, "n_points": len(grid), "grid": grid}
+
+    def oracle(**settings):
+        values = plain.sample("weighted", data, **settings)
+        return {"a": values["a"], "b": values["b"]}, values
+
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "with_design_effect", lambda estimate, *_: estimate)
+        pseudo, theirs, values = same_posterior(responses, model, oracle, iter_sampling=500)
+    mean = next(x for x in pseudo.draws if x.startswith("mean[") and pseudo.draws[x].any())
+    assert agree(pseudo, theirs | {mean: values["mean_others"]})
+
+    # The infinitesimal jackknife, from the plain program's own log likelihoods.
+    logs = values["log_lik"].reshape(-1, 240)
+    estimates = np.dstack([values["b"], values["mean_others"]]).reshape(len(logs), -1)
+    influence = (logs - logs.mean(axis=0)).T @ estimates / len(logs)
+    expected = 1 + (weights**2 - weights) @ influence**2 / estimates.var(axis=0)
+    ours = irt.fit(responses, model, sampling=ONE_RUN, seed=pseudo.seed)
+    variances = [np.r_[x.draws["b"].var(axis=(0, 1)), x.draws[mean].var()] for x in (ours, pseudo)]
+    assert abs(expected - 1).max() > 0.15
+    np.testing.assert_allclose(variances[0] / variances[1], expected, atol=0.1)
+
+    # Leaving a person out divides by their likelihood to the power of their weight.
+    left_out = logsumexp((1 - weights) * logs, axis=0) - logsumexp(-weights * logs, axis=0)
+    np.testing.assert_allclose(pseudo.loo().persons["elpd_loo"], left_out, atol=0.08)
+
+
+def test_maximum_likelihoods_errors_are_those_of_resampling_the_persons():
+    responses, model = sample("covariate", 1)
+    rng, found = np.random.default_rng(1), irt.fit(responses, model, engine="mml", sampling=STUDY)
+    quick = replace(STUDY, draws=20)
+    again = [
+        irt.fit(
+            replace(responses, weights=responses.weights * x), model, engine="mml", sampling=quick
+        )
+        for x in rng.exponential(size=(80, responses.n_persons))
+    ]
+    for table in ("items", "population"):
+        spread = np.std([getattr(x, table)["median"] for x in again], axis=0)
+        ratio = np.median((getattr(found, table)["sd"] / spread)[: 1 if table != "items" else None])
+        assert ratio == pytest.approx(1, abs=0.1 if table == "items" else 0.25)
+
+
+@pytest.mark.parametrize("engine_name", ["stan", "mml"])
+@pytest.mark.parametrize("data", ["pisa", "groups"])
+def test_real_weights_agree_with_mirt_and_tam(data, engine_name):
+    groups = {"population": irt.Groups("group", "5")} if data == "groups" else {}
+    model, path = irt.Model("gpcm-unpooled", **groups), REFERENCES / f"weights-{data}.csv"
+    sampling = replace(STUDY, draws=500)
+    weights = "weight" if groups else None
+    found = irt.fit(path, model, weights=weights, engine=engine_name, sampling=sampling)
+    theirs = pd.read_csv(REFERENCES / "weights.csv").query(f"fit.str.startswith('{data}')")
+    both = theirs.merge(pd.concat([found.items, found.population]), on=["item", "parameter"])
+    assert len(both) == len(theirs)
+    gaps = abs(both["median"] - both["estimate"]) / both["sd"]
+    print(f"{gaps.groupby(both['fit']).agg(['median', 'max', 'size'])}")
+    assert gaps.max() < 1 and gaps.median() < 0.25
+
+
+def test_weights_undo_an_informative_sample_and_their_unit_changes_nothing():
+    responses = irt.simulate(1500, 8, oversampling=10)
+    each = [
+        replace(responses, weights=x) for x in (responses.weights, 730 * responses.weights, None)
+    ]
+    weighted, scaled, unweighted = (irt.fit(x, sampling=STUDY) for x in each)
+    pd.testing.assert_frame_equal(weighted.items, scaled.items, check_exact=True)
+    equal = irt.fit(replace(responses, weights=np.full(1500, 3.0)), sampling=STUDY)
+    pd.testing.assert_frame_equal(equal.items, unweighted.items, check_exact=True)
+    errors = [
+        np.mean(np.median(x.draws["b"], axis=(0, 1)) - responses.truth.items["b"])
+        for x in (weighted, unweighted)
+    ]
+    assert abs(errors[0]) < 0.17 and errors[1] < -0.3
+
+
+def test_what_cannot_be_weighted_is_refused_with_the_way_out():
+    for simulator in (irt.SchoolSimulation(), irt.WaveSimulation()):
+        responses = simulator.run()
+        responses = replace(responses, weights=1 + np.arange(responses.n_persons) % 3)
+        with pytest.raises(irt.InputError, match="--no-weights"):
+            irt.fit(responses, simulator.model())
+    with pytest.raises(irt.InputError, match="--no-weights"):
+        irt.fit(irt.simulate(50, 5, oversampling=3), "2pl-probit-conjugate", engine="gibbs")
+
+
+def test_a_weighted_fit_is_made_saved_described_and_reproduced(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def command(line):
+        result = CliRunner().invoke(main, line, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.output
+
+    command("simulate --persons 400 --items 6 --oversampling 5 --out s")
+    assert "are applied" in command("fit s/responses.csv --engine mml --out a --plausible-values v")
+    assert "turned off" in command("fit s/responses.csv --engine mml --out b --no-weights")
+    weighted, unweighted = irt.load_fit("a"), irt.load_fit("b")
+    assert weighted.responses.fingerprint == irt.simulate(400, 6, oversampling=5).fingerprint
+    assert "survey_weight" in pd.read_csv("v")
+    assert ["sandwich" in " ".join(fit_methods(x)) for x in (weighted, unweighted)] == [True, False]
+    with pytest.raises(irt.InputError, match="same responses"):
+        irt.compare({"a": weighted, "b": unweighted})
+    zipfile.ZipFile(io.BytesIO(reproduction_zip(weighted))).extractall("again")
+    runpy.run_path("again/reproduce.py")
+    assert "The fit is reproduced." in capsys.readouterr().out
