@@ -74,7 +74,7 @@ def simulation() -> None:
             ),
         )
         shape = simulated_shape(st.columns(4))
-        oversampling = cells[14].number_input(
+        oversampling = st.columns(4)[0].number_input(
             "Oversampling of the able",
             1 / MOST_OVERSAMPLING,
             float(MOST_OVERSAMPLING),
