@@ -6,6 +6,9 @@
 
 namespace irt {
 
+// The library's is several times slower than exp, and is needed only near 0.
+IRT_INLINE double expm1(double x) { return std::abs(x) < 0.01 ? std::expm1(x) : std::exp(x) - 1; }
+
 // One item's probabilities at one pack of points, from log weights that are `stride` apart.
 // Returns the logarithm of the weights' sum.
 IRT_INLINE Pack softmax(const Pack* weights, Pack* chance, int n_categories, int stride) {
@@ -84,7 +87,7 @@ class ItemCurves {
     for (int q = 0; q < w; ++q) odds[q] = exp(-a[k] * grid_[q] - d[k]);
     for (int s = 0; s < m; ++s) {
       // logistic(u) - logistic(v) = logistic(u) logistic(-v) (1 - exp(v - u)), even in the tails.
-      const double shift = std::exp(cuts_[s]), share = s ? -std::expm1(-extras_[first(k) + s - 1]) : 1;
+      const double shift = std::exp(cuts_[s]), share = s ? -expm1(-extras_[first(k) + s - 1]) : 1;
       for (int q = 0; q < w; ++q) {
         const Pack against = smaller(shift * odds[q], splat(1 / TINY)), up = 1 / (1 + against);
         chance[s * w + q] = against * up * (s ? share * above[(s - 1) * w + q] : splat(1));
@@ -108,7 +111,7 @@ class ItemCurves {
       }
       cuts_[s] = -total(by_logit);
       grad_d[k] -= cuts_[s];
-      if (s) grad_extras_[first(k) + s - 1] += total(chosen) / std::expm1(extras_[first(k) + s - 1]);
+      if (s) grad_extras_[first(k) + s - 1] += total(chosen) / expm1(extras_[first(k) + s - 1]);
     }
     grad_a[k] += total(moment);
     cuts_reverse(k);

@@ -2,4 +2,6 @@
 // are in X.hpp here, which is compiled into the programs that include that file.
 #pragma once
 
+#include "assignment.hpp"
 #include "output.hpp"
+#include "recent_gradients.hpp"

@@ -31,16 +31,18 @@ class MarginalSufficient : Quadrature {
         spacing_((grid_[width_ - 1][LANES - 1] - lowest_) / (width_ * LANES - 1)),
         chosen_(n_chosen.data()), forms_(forms), item_(form_items.data()), code_(codes.data()),
         n_skips_(n_skips.data()), skip_(skips.data()), any_skips_(!skips.empty()),
-        complete_(!any_skips_ && form_items.size() == forms.size() * n_items_), scratch_(scratch) {}
+        binary_(items.n_rows == 2 * n_items_),
+        by_series_(binary_ && !any_skips_ && form_items.size() == forms.size() * n_items_ && gentle()),
+        scratch_(scratch) {}
 
   IRT_INLINE double run() {
-    const bool binary = items_.n_rows == 2 * n_items_;
-    double log_likelihood = !binary ? tabulate_rated()
-                            : complete_ && gentle() ? tabulate_by_series() : tabulate_binary();
-    for (int k = 0; k < n_items_; ++k)
+    double log_likelihood = by_series_ ? tabulate_by_series() : binary_ ? tabulate_binary() : tabulate_rated();
+    for (int k = 0; any_skips_ && k < n_items_; ++k)
       peak_[k] = std::max(log_sum_[k * width_][0], log_sum_[(k + 1) * width_ - 1][LANES - 1]);
     for (const Ints& row : forms_) log_likelihood += integrate_form(Form(row));
-    if (binary)
+    if (by_series_)
+      collect_by_series();
+    else if (binary_)
       collect_binary();
     else
       collect_rated();
@@ -59,36 +61,66 @@ class MarginalSufficient : Quadrature {
     return true;
   }
 
-  // The odds are a geometric series too. Where everybody met every item, only the sum of log_sum_
-  // over items counts, so one logarithm serves a block. Like the next two, returns the constants.
-  IRT_INLINE double tabulate_by_series() {
-    const int width = width_;
-    const Lanes lanes{n_items_};
-    double constants = 0;
-    for (int first = 0; first < n_items_; first += BLOCK) {
-      const int size = std::min(BLOCK, n_items_ - first);
-      alignas(32) double start[BLOCK], ratio[BLOCK];
-      for (int p = 0; p < whole_packs(size); ++p) {
-        const Pack a = lanes.load(a_, first + p * LANES);
-        packs(start)[p] = exp(a * lowest_ + lanes.load(d_, first + p * LANES));
-        packs(ratio)[p] = exp(a * spacing_);
+  // The odds of four items, a pack of points at a time. They are a geometric series too.
+  struct Odds {
+    Pack now[LANES], step[LANES];
+
+    IRT_INLINE Odds(Pack start, Pack ratio) {
+      const Pack square = ratio * ratio;
+      IRT_UNROLL for (int i = 0; i < LANES; ++i) {
+        now[i] = start[i] * Pack{1, ratio[i], square[i], square[i] * ratio[i]};
+        step[i] = splat(square[i] * square[i]);
       }
-      Pack* const product = log_sum_ + first * width;
-      for (int i = 0; i < size; ++i) {
-        const int k = first + i;
-        const double square = ratio[i] * ratio[i];
-        Pack odds = start[i] * Pack{1, ratio[i], square, square * ratio[i]};
-        for (int q = 0; q < width; ++q, odds *= square * square) {
-          const Pack earlier = i ? product[q] : splat(1);
-          chance_[k * width + q] = odds / (1 + odds);
-          log_sum_[k * width + q] = splat(0);
-          product[q] = earlier * (1 + odds);
-        }
-        constants += chosen_[2 * k + 1] * d_[k];
-      }
-      for (int q = 0; q < width; ++q) product[q] = log(product[q]);
     }
+
+    IRT_INLINE Pack next(int i) {
+      const Pack odds = now[i];
+      now[i] *= step[i];
+      return odds;
+    }
+  };
+
+  // Where everybody met every item, only the sum of log_sum_ over items counts, so one logarithm
+  // serves a block, and nothing is kept for each item. Like the next two, returns the constants.
+  IRT_INLINE double tabulate_by_series() {
+    const int width = width_, n_packs = whole_packs(n_items_);
+    const Lanes lanes{n_items_};
+    Pack* const product = shared_;
+    for (int p = 0; p < n_packs; ++p) {
+      const Pack a = lanes.load(a_, p * LANES);
+      first_odds_[p] = lanes.inside(p * LANES, exp(a * lowest_ + lanes.load(d_, p * LANES)));
+      odds_ratio_[p] = exp(a * spacing_);
+    }
+    for (int q = 0; q < width; ++q) log_sum_[q] = splat(0);
+    for (int first = 0; first < n_packs; first += BLOCK / LANES) {
+      for (int q = 0; q < width; ++q) product[q] = splat(1);
+      for (int p = first; p < std::min(first + BLOCK / LANES, n_packs); ++p) {
+        Odds odds(first_odds_[p], odds_ratio_[p]);
+        for (int q = 0; q < width; ++q)
+          product[q] *= (1 + odds.next(0)) * (1 + odds.next(1)) * ((1 + odds.next(2)) * (1 + odds.next(3)));
+      }
+      for (int q = 0; q < width; ++q) log_sum_[q] += log(product[q]);
+    }
+    double constants = 0;
+    for (int k = 0; k < n_items_; ++k) constants += chosen_[2 * k + 1] * d_[k];
     return constants;
+  }
+
+  IRT_INLINE void collect_by_series() {
+    const int width = width_;
+    const Pack *const takers = takers_, *const grid = grid_;
+    for (int first = 0; first < n_items_; first += LANES) {
+      Odds odds(first_odds_[first / LANES], odds_ratio_[first / LANES]);
+      Sums right[LANES];
+      for (int q = 0; q < width; ++q) {
+        IRT_UNROLL for (int i = 0; i < LANES; ++i) {
+          const Pack own = odds.next(i);
+          right[i].add(takers[q] * (own / (1 + own)), grid[q]);
+        }
+      }
+      IRT_UNROLL for (int i = 0; i < LANES; ++i)
+        if (first + i < n_items_) collect_right(first + i, right[i]);
+    }
   }
 
   // Three short loops pipeline better than one long one.
@@ -130,9 +162,13 @@ class MarginalSufficient : Quadrature {
       Sums right;
       for (int q = 0; q < width_; ++q)
         right.add(takers_[k * width_ + q] * chance_[k * width_ + q], grid_[q]);
-      grad_d_[k] += chosen_[2 * k + 1] - total(right.mass);
-      grad_a_[k] -= total(right.moment);
+      collect_right(k, right);
     }
+  }
+
+  IRT_INLINE void collect_right(int k, const Sums& expected) {
+    grad_d_[k] += chosen_[2 * k + 1] - total(expected.mass);
+    grad_a_[k] -= total(expected.moment);
   }
 
   IRT_INLINE void collect_rated() {
@@ -147,13 +183,13 @@ class MarginalSufficient : Quadrature {
 
   IRT_INLINE double integrate_form(const Form& form) {
     const int n_items = form.n_items, n_patterns = form.n_patterns, n_codes = form.n_codes;
+    const int only_row = 0, *const row = by_series_ ? &only_row : item_, n_rows = by_series_ ? 1 : n_items;
     // The form's shared factor is tilted to the middle of the range of s, to halve the span.
     double middle = 0;
     for (int q = 0; q < width_; ++q) log_shared_[q] = log_weight_[form.group * width_ + q];
-    for (int i = 0; i < n_items; ++i) {
-      middle += a_[item_[i]] * (items_.n_categories[item_[i]] - 1) / 2;
-      for (int q = 0; q < width_; ++q) log_shared_[q] -= log_sum_[item_[i] * width_ + q];
-    }
+    for (int i = 0; i < n_items; ++i) middle += a_[item_[i]] * (items_.n_categories[item_[i]] - 1) / 2;
+    for (int i = 0; i < n_rows; ++i)
+      for (int q = 0; q < width_; ++q) log_shared_[q] -= log_sum_[row[i] * width_ + q];
     for (int q = 0; q < width_; ++q) log_shared_[q] += middle * grid_[q];
     const double top = largest(log_shared_, width_);
     for (int q = 0; q < width_; ++q) {
@@ -169,8 +205,8 @@ class MarginalSufficient : Quadrature {
 
     collect_codes(form);
     for (int q = 0; q < width_; ++q) grad_log_weight_[form.group * width_ + q] += form_takers_[q];
-    for (int i = 0; i < n_items; ++i)
-      for (int q = 0; q < width_; ++q) takers_[item_[i] * width_ + q] += form_takers_[q];
+    for (int i = 0; i < n_rows; ++i)
+      for (int q = 0; q < width_; ++q) takers_[row[i] * width_ + q] += form_takers_[q];
     item_ += n_items;
     return log_likelihood;
   }
@@ -315,15 +351,18 @@ class MarginalSufficient : Quadrature {
   // These advance as forms and patterns are done.
   const int *item_, *code_, *n_skips_, *skip_;
   int done_ = 0;
-  const bool any_skips_, complete_;
+  const bool any_skips_, binary_, by_series_;
 
   Scratch& scratch_;
   // Items × grid points. takers_ is the expected number of persons who answered the item there.
   // chance_ has a row for each category, or for the right answer alone if all items are binary.
-  Pack *const log_sum_ = scratch_.unset(n_items_ * width_),
-              *const chance_ = scratch_.unset(items_.n_rows * width_),
-              *const takers_ = scratch_.row(n_items_ * width_),
+  // By series, one row stands for all items, and there is no chance_.
+  Pack *const log_sum_ = scratch_.unset((by_series_ ? 1 : n_items_) * width_),
+              *const chance_ = scratch_.unset(by_series_ ? 0 : items_.n_rows * width_),
+              *const takers_ = scratch_.row((by_series_ ? 1 : n_items_) * width_),
               *const denominator_ = scratch_.unset(any_skips_ ? n_items_ * width_ : 0);
+  Pack *const first_odds_ = scratch_.unset(whole_packs(n_items_)),
+              *const odds_ratio_ = scratch_.unset(whole_packs(n_items_));
   Pack *const log_shared_ = scratch_.row(width_), *const shared_ = scratch_.row(width_),
               *const form_takers_ = scratch_.row(width_),
               *const posteriors_ = scratch_.row(BATCH * width_);

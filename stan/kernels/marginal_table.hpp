@@ -59,16 +59,23 @@ struct FromItems {
 
   IRT_INLINE void fill(int k, Pack* chance, Pack* own) const {
     if (response == DICHOTOMOUS) return items.bounded(k, asymptotes, chance, own);
-    if (response == GRADED) return items.graded(k, chance, own);
+    if (response == GRADED) return items.graded(k, chance, kept);
     items.partial_credit_weights(k, chance, nullptr);
     for (int q = 0; q < width; ++q) softmax(chance + q, chance + q, items.n_categories[k], width);
   }
 
   IRT_INLINE void reverse(int k, const Pack* chance, const Pack* own, Pack* counts) const {
     if (response == DICHOTOMOUS) return items.bounded_reverse(k, asymptotes, chance, own, counts);
-    if (response == GRADED) return items.graded_reverse(k, own, counts);
+    if (response == GRADED) return items.graded_reverse(k, above(k, chance), counts);
     softmax_reverse(chance, counts, items.n_categories[k], width);
     items.partial_credit_reverse(k, counts, nullptr);
+  }
+
+  // A graded item's cumulative probabilities. To keep every item's would overflow the cache.
+  IRT_INLINE const Pack* above(int k, const Pack* chance) const {
+    for (int end = (items.n_categories[k] - 1) * width, i = end - 1; i >= 0; --i)
+      kept[i] = chance[i + width] + (i + width < end ? kept[i + width] : splat(0));
+    return kept;
   }
 };
 
