@@ -66,6 +66,7 @@ nav:
       - item-review.md
       - checks.md
       - scoring.md
+      - decisions.md
       - linking.md
       - reports.md
   - Studies and teaching:
@@ -90,6 +91,7 @@ nav:
       - Pooling: evidence/pooling.md
       - evidence/planning.md
       - evidence/detection.md
+      - Decisions: evidence/decisions.md
       - Linking: evidence/linking.md
       - evidence/speed.md
       - Replication: evidence/replication.md

@@ -17,6 +17,13 @@ from .data.examples import load_example as load_example
 from .data.reading.read import read_responses as read_responses
 from .data.responses import Responses as Responses
 from .data.waves import stack_waves as stack_waves
+from .decisions.blueprint import content_areas as content_areas
+from .decisions.pass_marks import Classification as Classification
+from .decisions.pass_marks import cut as cut
+from .decisions.pooling import PoolingGain as PoolingGain
+from .decisions.pooling import pooling_gain as pooling_gain
+from .decisions.short_forms import ShortForm as ShortForm
+from .decisions.short_forms import short_form as short_form
 from .engines.fitting import fit as fit
 from .errors import InputError as InputError
 from .errors import WorkbenchError as WorkbenchError

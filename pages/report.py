@@ -9,6 +9,7 @@ from irt_core.report.files import report_bytes
 from irt_core.store.pairing import counterpart
 from pages.widgets import state
 from pages.widgets.choices import kept
+from pages.widgets.decision_editor import decided
 from pages.widgets.display import plain, refusals
 from pages.widgets.queued import file_button
 from pages.widgets.reporting_scale import choose_scale
@@ -64,15 +65,17 @@ elif not any(job.active for job in state.current_jobs()):
         on_click=fit_too,
         args=(lacking, saved),
     )
-scale = choose_scale()
+scale, decisions = choose_scale(), decided(saved)
+if decisions:
+    st.caption("The report and the workbook have what you kept on the Decisions page.")
 
 for card, (suffix, (name, icon, about)) in zip(cards, FILES.items(), strict=True):
     with card:
         file_button(
             name,
             safe_file_name(f"{saved.data_name} {saved.name}") + suffix,
-            (*((x.id, x.name, x.data_name) for x in (saved, other) if x), scale),
-            (report_bytes, saved, suffix, other, scale),
+            (*((x.id, x.name, x.data_name) for x in (saved, other) if x), scale, repr(decisions)),
+            (report_bytes, saved, suffix, other, scale, decisions),
             f"report:{suffix}",
             icon=f":material/{icon}:",
             type="primary" if suffix == ".html" else "secondary",

@@ -10,15 +10,20 @@ import streamlit as st
 
 from irt_core.data.responses import Responses
 from irt_core.data.upload import Upload
+from irt_core.decisions.pass_marks import classify
+from irt_core.decisions.standard import Standard
 from irt_core.scoring import persons
 from irt_core.views import Shown
+from irt_core.views.decisions import new_results
+from irt_core.views.persons import WARM
 from pages.widgets import data_upload
+from pages.widgets.decision_editor import decided
 from pages.widgets.display import plain, show_tabs, table
 from pages.widgets.queued import worked_out
 from pages.widgets.reporting_scale import choose_scale
 from pages.widgets.shown import show_one
 from pages.widgets.state import need_fits, own_model_first
-from pages.widgets.views import view_tabs
+from pages.widgets.views import draw, view_tabs
 
 
 def keep_file(widget: str, key: str) -> None:
@@ -71,8 +76,22 @@ def new_people(shown: Shown) -> None:
     st.markdown(plain(" ".join(answers.notes)))
     for caution in cautions:
         st.warning(plain(caution), icon=":material/warning:")
+    if "wle" in scores and not shown.ask(WARM):
+        scores = scores.drop(columns=["wle", "wle_se"])
     scores = scale.added_to(scores, shown.fit) if scale else scores
     table(scores, f"Scores of {answers.name}", digits=2)
+    for standard in decided(shown.fits[0], Standard):
+        results(shown, standard, answers)
+
+
+def results(shown: Shown, standard: Standard, answers: Responses) -> None:
+    """By the pass marks that were kept on the Decisions page."""
+    kept = st.session_state[f"scoring:{shown.fit.responses.fingerprint}"]
+    if kept.get("marked_by") != (key := (kept["ticket"], standard)):
+        with st.spinner("Marking…"):
+            kept["marked"] = worked_out(key, classify, shown.fits[0], standard, answers)
+        kept["marked_by"] = key
+    draw(new_results(kept["marked"], answers.name))
 
 
 heading, choice = st.columns([5, 3], vertical_alignment="bottom")

@@ -1,4 +1,4 @@
-"""Six lessons: predict, try it, and check."""
+"""Seven lessons: predict, try it, and check."""
 
 from dataclasses import asdict
 

@@ -12,6 +12,7 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 # The quick tier, less its tests that turn out to need Stan.
 QUICK = (
     *("access", "analysis", "charts", "data", "models", "scoring", "store", "views", "workshop"),
+    "decisions",
     *("engines/test_mml.py", "story/test_headlines.py", "test_exports.py", "test_notebook.py"),
     *("cli/test_fit_and_simulate.py", "cli/test_structures.py", "toolchain/test_sources.py"),
     *(f"study/test_{name}.py" for name in ("criteria", "parts", "plan")),

@@ -19,6 +19,8 @@ _COMMANDS = {
     "dimensions": ("dimensions:dimensions", "Count the dimensions, and propose scales."),
     "fit": ("fit_options:fit", "Fit a model to a file of responses."),
     "score": ("score:score", "Score new persons against a saved fit."),
+    "cut": ("decide:cut", "Set pass marks, and say how often they decide rightly."),
+    "form": ("decide:form", "Choose the items of a short form."),
     "link": ("link:link", "Put one saved fit on the scale of another."),
     "report": ("report:report", "Write a report of a fit or a study."),
     "simulate": ("simulate:simulate", "Simulate responses with known parameters."),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from irt_core.cli.decide import saved_settings
 from irt_core.cli.output import check_output, write_output
 from irt_core.cli.score import scale_option
 from irt_core.errors import InputError
@@ -32,8 +33,22 @@ from irt_core.study.results import Study
     type=click.Path(path_type=Path),
     help="The same model without pooling, or with it: adds what pooling did.",
 )
+@click.option(
+    "--decision",
+    "decided",
+    metavar="DIR",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="What the cut or form command wrote: adds those pass marks, or that form. Repeat it.",
+)
 @scale_option
-def report(folder: Path, outs: tuple[Path, ...], compare: Path | None, scale: Scale | None) -> None:
+def report(
+    folder: Path,
+    outs: tuple[Path, ...],
+    compare: Path | None,
+    decided: tuple[Path, ...],
+    scale: Scale | None,
+) -> None:
     """Write a report of a saved fit, a study's folder or a shipped study."""
     check_output(*outs)
     is_fit = (folder / fit_folder.RECORD).exists()
@@ -41,6 +56,9 @@ def report(folder: Path, outs: tuple[Path, ...], compare: Path | None, scale: Sc
         raise InputError(f"{folder} is neither a saved fit nor a study.")
     subject = fit_folder.load_fit(folder) if is_fit else Study(find_study(folder))
     other = fit_folder.load_fit(compare) if compare else None
-    files = {out: report_bytes(subject, out.suffix.lower(), other, scale) for out in outs}
+    decisions = [settings for path in decided for settings in saved_settings(path)]
+    files = {
+        out: report_bytes(subject, out.suffix.lower(), other, scale, decisions) for out in outs
+    }
     for out, content in files.items():
         write_output(out, content)

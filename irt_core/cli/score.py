@@ -31,6 +31,11 @@ scale_option = click.option(
 @click.argument("data", required=False, type=_FILE)
 @click.option("--out", type=_FILE, help="CSV file for the scores of the persons in DATA.")
 @click.option("--table", type=_FILE, help="CSV file for the table from raw score to ability.")
+@click.option(
+    "--wle",
+    is_flag=True,
+    help="Also give Warm's weighted likelihood score. Without DATA, of the fit's own persons.",
+)
 @scale_option
 @layout_options
 def score(
@@ -38,11 +43,12 @@ def score(
     data: Path | None,
     out: Path | None,
     table: Path | None,
+    wle: bool,
     scale: Scale | None,
     reading: dict[str, Any],
 ) -> None:
     """Score new persons against a saved fit, by its item names and coding."""
-    if bool(data) != bool(out) or not (data or table):
+    if bool(data or wle) != bool(out) or not (out or table):
         raise click.UsageError("Give DATA with --out, or --table, or both.")
     check_output(out, table, read=[data, reading.get("reading")])
     fit = load_fit(folder)
@@ -51,10 +57,12 @@ def score(
         files[table] = raw_score_table(fit, scale=scale)
     if data and out:
         answers = read_responses(data, like=fit.responses, **reading)
-        files[out] = persons.score(fit, answers, scale)
+        files[out] = persons.score(fit, answers, scale, wle=wle)
         notes = [f"Read {counted(answers.n_persons, 'person')}.", *answers.notes, *notes]
         for caution in persons.cautions(fit, answers):
             click.echo(f"Warning: {caution}", err=True)
+    elif out:
+        files[out] = persons.own_scores(fit, scale)
     for note in notes:
         click.echo(note)
     for path, rows in files.items():

@@ -1,8 +1,10 @@
 """The files that a fit, a link or a study can be written as, by suffix."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from irt_core.analysis.linking.link import ScaleLink
+from irt_core.decisions.settings import Decision
 from irt_core.errors import InputError
 from irt_core.posterior.fit import Fit
 from irt_core.report.fit_report import fit_html, fit_workbook
@@ -21,7 +23,10 @@ def report_bytes(
     suffix: str,
     compared: Fit | None = None,
     scale: Scale | None = None,
+    decisions: Sequence[Decision] = (),
 ) -> bytes:
+    if decisions and not isinstance(subject, Fit):
+        raise InputError("Pass marks and short forms go in the report of a fit.")
     if suffix not in SUFFIXES:
         raise InputError(
             "The file's name must end in .html for a report, .xlsx for a workbook, or .zip for the "
@@ -32,7 +37,9 @@ def report_bytes(
             raise InputError("Of the two fits, one must pool its items and the other must not.")
         if suffix == ".zip":
             return reproduction_zip(subject)
-        return (fit_html if suffix == ".html" else fit_workbook)(subject, compared, scale)
+        return (fit_html if suffix == ".html" else fit_workbook)(
+            subject, compared, scale, decisions
+        )
     if isinstance(subject, ScaleLink):
         if suffix == ".zip" or compared:
             raise InputError("A script and a comparison are for fits. A link has .html and .xlsx.")
@@ -51,9 +58,12 @@ def save_report(
     path: str | Path,
     compared: Fit | None = None,
     scale: Scale | None = None,
+    decisions: Sequence[Decision] = (),
 ) -> None:
-    """A report (.html), a workbook (.xlsx), or the files that reproduce a fit (.zip)."""
+    """A report (.html), a workbook (.xlsx), or the files that reproduce a fit (.zip).
+
+    A fit's report and workbook also have the `decisions`: what `cut` and `short_form` returned.
+    """
     path = Path(path)
-    write_files(
-        path.parent, {path.name: report_bytes(subject, path.suffix.lower(), compared, scale)}
-    )
+    content = report_bytes(subject, path.suffix.lower(), compared, scale, decisions)
+    write_files(path.parent, {path.name: content})

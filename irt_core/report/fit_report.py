@@ -1,11 +1,13 @@
 """A fit's report and workbook, from the views that have a section."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import pandas as pd
 
 from irt_core.analysis.items.population import population_table
+from irt_core.decisions.settings import Decision
 from irt_core.engines import provisional
 from irt_core.models.description import model_text
 from irt_core.posterior.fit import Fit
@@ -17,6 +19,7 @@ from irt_core.scoring.scale import Scale
 from irt_core.store.fit_folder import fit_tables
 from irt_core.views import VIEWS, Shown
 from irt_core.views.blocks import Block, Table, Verdict, flattened
+from irt_core.views.decisions import answering
 
 # Any other section stands between these, in the order of its first view.
 _FIRST = ("Item review", "The test", "Pooling")
@@ -29,18 +32,28 @@ _LAST = (
 )
 
 
-def fit_html(fit: Fit, compared: Fit | None = None, scale: Scale | None = None) -> bytes:
+def fit_html(
+    fit: Fit,
+    compared: Fit | None = None,
+    scale: Scale | None = None,
+    decisions: Sequence[Decision] = (),
+) -> bytes:
     """`compared` is the same model with pooling if the fit has none, and without if it has."""
-    return html_bytes(_document(fit, compared, scale))
+    return html_bytes(_document(fit, compared, scale, decisions))
 
 
-def fit_workbook(fit: Fit, compared: Fit | None = None, scale: Scale | None = None) -> bytes:
+def fit_workbook(
+    fit: Fit,
+    compared: Fit | None = None,
+    scale: Scale | None = None,
+    decisions: Sequence[Decision] = (),
+) -> bytes:
     """The tables of the fit's folder, and then the views'. Unlike the report, it lists persons."""
     tables = {name.capitalize().replace("Dif", "DIF"): x for name, x in fit_tables(fit).items()}
     tables["Population"] = population_table(fit)
     if scale and len(fit.persons):
         tables["Persons"] = scale.added_to(fit.persons, fit)
-    document, parts = _document(fit, compared, scale), defaultdict(list)
+    document, parts = _document(fit, compared, scale, decisions), defaultdict(list)
     for block in (block for section in document.sections for block in section.blocks):
         if isinstance(block, Table) and block.sheet != "":
             parts[block.sheet or block.name].append(block.rows)
@@ -50,7 +63,9 @@ def fit_workbook(fit: Fit, compared: Fit | None = None, scale: Scale | None = No
     return workbook_bytes(document, {name: rows for name, rows in tables.items() if len(rows)})
 
 
-def _document(fit: Fit, compared: Fit | None, scale: Scale | None) -> Document:
+def _document(
+    fit: Fit, compared: Fit | None, scale: Scale | None, decisions: Sequence[Decision]
+) -> Document:
     responses, followed = fit.responses, fit.layout.design.persons
     who = (
         f"{len(followed.levels):,} persons over time"
@@ -66,7 +81,7 @@ def _document(fit: Fit, compared: Fit | None, scale: Scale | None) -> Document:
         responses.name,
         f"{who}, {responses.n_items:,} items, model {fit.model.name}",
         " ".join(warnings),
-        _sections(Shown.of(fits, medium="report", scale=scale)),
+        _sections(Shown.of(fits, medium="report", scale=scale, ask=answering(decisions))),
         [*fit_methods(fit), *(f"For comparison: {model_text(x.model)}" for x in fits[1:])],
     )
 

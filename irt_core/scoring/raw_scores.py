@@ -1,4 +1,4 @@
-"""From a total of points to an ability, by Lord and Wingersky's recursion."""
+"""From a total of points to an ability."""
 
 from collections.abc import Sequence
 
@@ -8,12 +8,12 @@ import pandas as pd
 from irt_core.analysis.items.curves import item_positions
 from irt_core.analysis.persons.scores import evenly_spaced
 from irt_core.errors import InputError
-from irt_core.models.priors import Vector
 from irt_core.posterior.calibration import Calibration
 from irt_core.posterior.fit import Fit
 from irt_core.posterior.integrator import ESTIMATES
 from irt_core.posterior.quadrature import describe
 from irt_core.scoring.scale import Scale
+from irt_core.scoring.totals import item_chances, sum_of
 
 MAX_POINTS = 400
 _NOISE = 1e-3
@@ -30,11 +30,11 @@ def raw_score_table(
     mean, sd, hdi_low and hdi_high. The percentile is the model's, among persons like those in the
     fit, and counts half of those with the same total.
     """
-    response, responses = fit.model.response, fit.responses
+    responses = fit.responses
     if fit.model.latent.multidimensional:
         raise InputError("With several dimensions, a total score stands for no one ability.")
     used = np.flatnonzero(responses.answered.any(axis=0))
-    used = used if items is None else item_positions(fit, list(dict.fromkeys(items)))
+    used = used if items is None else np.unique(item_positions(fit, items))
     sizes = responses.n_categories[used]
     if not 0 < (top := int((sizes - 1).sum())) <= MAX_POINTS:
         raise InputError(
@@ -46,11 +46,10 @@ def raw_score_table(
     draws = evenly_spaced(len(stratum.sd), affordable)
     mass, shares = np.zeros((top + 1, len(grid.points))), np.zeros(top + 1)
     for draw in draws:
-        chances = response.probabilities(
-            {name: values[draw, used] for name, values in stratum.items.items()}, grid.points
-        )
+        one = {name: values[[draw]] for name, values in stratum.items.items()}
+        totals = sum_of([x.totals(sizes) for x in item_chances(fit, one, used, grid.points)])
         prior = np.exp(grid.log_mass(stratum.prior(stratum.rows)[draw]))
-        joint = by_total(chances, sizes) * prior + np.finfo(float).tiny
+        joint = totals * prior + np.finfo(float).tiny
         mass += joint / joint.sum(axis=1, keepdims=True)
         shares += joint.sum(axis=1) / joint.sum()
     estimates = describe(mass / len(draws), grid).T
@@ -72,20 +71,3 @@ def disorder(table: pd.DataFrame) -> str:
         "More points do not always mean a higher ability here, as happens when an item runs "
         "against the others. Reverse or drop it in the item review before you use this table."
     )
-
-
-def by_total(chances: Vector, sizes: np.ndarray) -> Vector:
-    """(..., total, point), from (..., item, category, point) and each item's categories."""
-    totals = np.ones_like(chances[..., 0, :1, :])
-    for item, size in enumerate(sizes):
-        totals = with_item(totals, chances[..., item, :size, :])
-    return totals
-
-
-def with_item(totals: Vector, chances: Vector) -> Vector:
-    """The chances of each total, once an item with these (..., category, point) is added."""
-    *leading, length, n_points = totals.shape
-    longer = np.zeros((*leading, length + chances.shape[-2] - 1, n_points), totals.dtype)
-    for points in range(chances.shape[-2]):
-        longer[..., points : points + length, :] += totals * chances[..., points, None, :]
-    return longer

@@ -1,6 +1,7 @@
 """A reporting scale, such as mean 500 and SD 100."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -31,7 +32,16 @@ class Scale:
             added[f"scaled_sd{suffix}"] = points * scores[f"sd{suffix}"]
             for end in ("low", "high"):
                 added[f"scaled_{end}{suffix}"] = self.mean + points * scores[f"hdi_{end}{suffix}"]
+        if "wle" in scores:
+            added["scaled_wle"] = self.mean + points * scores["wle"]
+            added["scaled_wle_se"] = points * scores["wle_se"]
         return scores.assign(**added)
+
+    def of(self, abilities: Any, fit: Fit) -> Any:
+        return self.mean + self.sd / ability_unit(fit) * abilities
+
+    def ability_at(self, scaled: Any, fit: Fit) -> Any:
+        return (scaled - self.mean) / self.sd * ability_unit(fit)
 
     def meaning(self, fit: Fit) -> str:
         """Where other persons set the scale, it says how those of the fit lie on it."""

@@ -22,7 +22,9 @@ __all__ = ["VIEWS", "Shown", "View", "names", "plot", "view"]
 _MODULES = (
     "cautions review features curves shrinkage estimates testlets persons checks dimensionality"
 )
-_MODULES += " comparison shape groups clusters dif linking dimensions diagnostics samplers"
+_MODULES += (
+    " decisions comparison shape groups clusters dif linking dimensions diagnostics samplers"
+)
 for _module in _MODULES.split():
     import_module(f"{__name__}.{_module}")
 

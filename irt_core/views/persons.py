@@ -12,6 +12,7 @@ from irt_core.data.values import counted
 from irt_core.errors import InputError
 from irt_core.scoring.persons import item_cautions
 from irt_core.scoring.raw_scores import disorder, raw_score_table
+from irt_core.scoring.warm import own_warm_scores, warm_refusal
 from irt_core.views.blocks import (
     Beside,
     Blocks,
@@ -25,11 +26,17 @@ from irt_core.views.blocks import (
 )
 from irt_core.views.cautions import other_truth
 from irt_core.views.curves import has_one_scale
-from irt_core.views.options import Number, Search, Several
+from irt_core.views.options import Number, Search, Several, Switch
 from irt_core.views.registry import view
 from irt_core.views.scales import scores_by_scale
 from irt_core.views.shown import Shown
 
+WARM = Switch(
+    "wle",
+    "Add Warm's score",
+    False,
+    "The weighted likelihood estimate (WLE). Unlike the mean, it is not pulled toward the average.",
+)
 _SCALED = {"scaled": "score", "scaled_low": "hdi_low", "scaled_high": "hdi_high"}
 
 
@@ -74,7 +81,10 @@ def _on_one_scale(shown: Shown) -> Blocks:
 
 def found_persons(shown: Shown, name: str) -> Table:
     wanted = shown.ask(Search("person", "Find a person", "", "Part of an ID"))
-    return Table(name, shown.own(scores.find_persons(shown.first(scores.person_scores), wanted)), 3)
+    rows = shown.first(scores.person_scores)
+    if not warm_refusal(shown.fit) and shown.ask(WARM):
+        rows = rows.join(shown.first(own_warm_scores))
+    return Table(name, shown.own(scores.find_persons(rows, wanted)), 3)
 
 
 def plausible(shown: Shown) -> Blocks:

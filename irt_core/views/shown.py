@@ -23,7 +23,12 @@ T = TypeVar("T")
 Cache = Callable[[Hashable, Callable[[], Any]], Any]
 
 # The modules whose analyses go over every answer under many draws, and the exceptions among them.
-_SLOW = "irt_core.analysis.checks.", "irt_core.analysis.persons.plausible", "irt_core.scoring.raw"
+_SLOW = (
+    "irt_core.analysis.checks.",
+    "irt_core.analysis.persons.plausible",
+    "irt_core.decisions.",
+    "irt_core.scoring.raw",
+)
 _QUICK = "irt_core.analysis.checks.convergence"
 
 _INTERCEPTS = Switch(

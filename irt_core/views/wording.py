@@ -35,6 +35,7 @@ def is_share(column: str) -> bool:
             "narrowing",
             "probability",
             "p_dead",
+            "p_pass",
             "p_reversed",
             "own_share",
             "information_share",

@@ -11,6 +11,7 @@ EXPECTED = {
     "wishart": ("LKJ", "HDI"),
     "diagnostics": ("Estimates, and diagnostics that fail", "R-hat"),
     "groups": ("A few", "DIF"),
+    "decision": ("Fewer than 5", "Pass mark"),
 }
 
 

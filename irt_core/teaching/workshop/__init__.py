@@ -1,1 +1,1 @@
-"""Six short lessons, each with a goal, a prediction, an experiment and a check."""
+"""Seven short lessons, each with a goal, a prediction, an experiment and a check."""

@@ -9,12 +9,18 @@ from irt_core.engines.engine import engine_for
 from irt_core.errors import InputError
 from irt_core.jobs.job import Job
 from irt_core.jobs.tasks import fit_job
-from irt_core.simulation import Simulation, link
-from irt_core.simulation.populations import Simulator
+from irt_core.simulation import link
 from irt_core.store.entries import SavedFit
 from irt_core.store.store import Store
 from irt_core.teaching.workshop.glossary import terms_in
-from irt_core.teaching.workshop.lesson import Guess, Lesson, LessonFit, LessonResult, Settings
+from irt_core.teaching.workshop.lesson import (
+    Guess,
+    Lesson,
+    LessonData,
+    LessonFit,
+    LessonResult,
+    Settings,
+)
 from irt_core.teaching.workshop.lessons import LESSONS
 
 _SEED = 1
@@ -88,5 +94,5 @@ def _find(store: Store, run: LessonFit) -> SavedFit | None:
 
 
 @lru_cache(maxsize=64)
-def _data(simulator: Simulation | Simulator) -> Responses:
+def _data(simulator: LessonData) -> Responses:
     return simulator.run()

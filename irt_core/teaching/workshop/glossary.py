@@ -39,6 +39,9 @@ _TERMS = {
         r"DIF",
         "Differential item functioning: an item is harder for one group at the same ability.",
     ),
+    "Pilot": (r"pilots?", "A trial of a test on a small sample, to learn how its items work."),
+    "Pass mark": (r"pass marks?", "The ability, or the raw score, from which a person passes."),
+    "Short form": (r"short forms?", "A few of a test's items, used in place of them all."),
     "HDI": (r"HDIs?", "Highest-density interval: the shortest range with 95% of the posterior."),
     "Median": (r"medians?", "The middle of a posterior, used as the estimate."),
 }

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from irt_core.charts.style import Chart
+from irt_core.data.responses import Responses
 from irt_core.models.model import Model
 from irt_core.posterior.fit import Fit
 from irt_core.posterior.sampling import Sampling
-from irt_core.simulation import Simulation
-from irt_core.simulation.populations import Simulator
 
 Settings = Mapping[str, Any]
 
@@ -51,9 +50,17 @@ class Quiz:
     right: int
 
 
+class LessonData(Protocol):
+    """A frozen value that makes them, by simulation or from a real file."""
+
+    def run(self) -> Responses: ...
+
+    def __hash__(self) -> int: ...
+
+
 @dataclass(frozen=True)
 class LessonFit:
-    simulator: Simulation | Simulator
+    simulator: LessonData
     model: Model
     sampling: Sampling | None = None
 

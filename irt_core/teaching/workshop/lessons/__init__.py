@@ -2,6 +2,7 @@
 
 from irt_core.teaching.workshop.lessons import (
     curves,
+    decision,
     diagnostics,
     groups,
     priors,
@@ -11,5 +12,5 @@ from irt_core.teaching.workshop.lessons import (
 
 LESSONS = {
     module.LESSON.key: module.LESSON
-    for module in (curves, priors, shrinkage, wishart, diagnostics, groups)
+    for module in (curves, priors, shrinkage, wishart, diagnostics, groups, decision)
 }
