@@ -1,6 +1,6 @@
 """Upload, choose or simulate responses, and look at them before fitting."""
 
-from typing import get_args
+from typing import Any, get_args
 
 import streamlit as st
 
@@ -74,18 +74,25 @@ def simulation() -> None:
             ),
         )
         shape = simulated_shape(st.columns(4))
-        oversampling = st.columns(4)[0].number_input(
-            "Oversampling of the able",
-            1 / MOST_OVERSAMPLING,
-            float(MOST_OVERSAMPLING),
-            default.oversampling,
-            1.0,
-            help="How many times likelier the ablest are to be sampled than the least able. "
-            "Unless it is 1, the data get survey weights.",
-        )
+        more = st.columns(4)
+        design: dict[str, Any] = {
+            "n_testlets": more[0].number_input("Passages (testlets)", 0, 500, default.n_testlets),
+            "testlet_sd": more[1].number_input(
+                "SD of a passage", 0.0, 3.0, default.testlet_sd, 0.1
+            ),
+            "oversampling": more[2].number_input(
+                "Oversampling of the able",
+                1 / MOST_OVERSAMPLING,
+                float(MOST_OVERSAMPLING),
+                default.oversampling,
+                1.0,
+                help="How many times likelier the ablest are to be sampled than the least able. "
+                "Unless it is 1, the data get survey weights.",
+            ),
+        }
         if st.form_submit_button("Simulate", key="simulate", type="primary"):
             with refusals():
-                use_responses(Simulation(*settings, oversampling=oversampling, **shape).run())
+                use_responses(Simulation(*settings, **design, **shape).run())
 
 
 def unsettled(data_set: DataSet) -> None:

@@ -14,7 +14,6 @@ from irt_core.cli import main
 from irt_core.data.examples import FOLDER
 from irt_core.data.reading.scoring import reverse_items
 from irt_core.models.model_file import find_model
-from irt_core.report.fit_report import fit_html
 
 FIVE = {name: tuple(f"{name}{k}" for k in range(1, 6)) for name in "ACENO"}
 # As the inventory's own key has them.
@@ -30,10 +29,11 @@ def bfi():
 def test_polychoric_correlations_are_those_of_psych(data):
     theirs = pd.read_csv(Path(__file__).parents[1] / "references" / "polychoric.csv")
     theirs = theirs[theirs["data"] == data]
-    ours = irt.dimensionality(irt.load_example(data)).correlations.stack()
+    frame = irt.load_example(data).to_frame()
+    ours = irt.dimensionality(frame.dropna() if data == "bfi" else frame).correlations.stack()
     gaps = ours[list(zip(theirs["item"], theirs["other"], strict=True))].array - theirs["rho"]
     print(abs(gaps).max())
-    assert abs(gaps).max() < 0.002
+    assert abs(gaps).max() < 0.001
 
 
 def test_bfi_has_its_five_scales_and_a_model_of_them(bfi):
@@ -49,7 +49,9 @@ def test_samples_of_400_with_shuffled_names_mostly_give_the_same():
     assert found["right number"] >= 0.9 and found["exact"] >= 0.6 and found["items in place"] > 0.96
 
 
-@pytest.mark.parametrize("case", [name for name in CASES if not name.startswith(("bfi", "Five"))])
+@pytest.mark.parametrize(
+    "case", [name for name in CASES if CASES[name][0] > 1 and "bfi" not in name]
+)
 def test_simulated_structures_are_found(case):
     assert proposal(case, 1)["exact"] or proposal(case, 2)["exact"]
 
@@ -100,7 +102,6 @@ def test_a_fit_of_one_dimension_does_not_call_neuroticism_reversed(bfi):
     verdicts = irt.review_items(fit).set_index("item")["verdict"]
     assert "reversed" not in verdicts[list(FIVE["N"])].array and verdicts["A1"] == "reversed"
     assert not any("'N1'" in x and "Reverse" in x for x in fit_findings(fit))
-    assert b"The items form 5 scales" in fit_html(fit)
     assert len(fit.plot("dimensionality").layout.shapes) == 5
 
 

@@ -1,5 +1,6 @@
 # Rscript polychoric.R, in this folder. Needs conda-forge's r-psych (2.6.1).
-# Each pair has its own thresholds (global = FALSE), and the matrix is not smoothed.
+# Each pair has its own thresholds (global = FALSE), and the matrix is not smoothed. bfi is
+# its persons with every answer, and icar has gaps.
 examples <- "../../irt_core/data/example_files/"
 pairs <- function(name, y, ...) {
   rho <- psych::polychoric(y, global = FALSE, smooth = FALSE, ...)$rho
@@ -9,7 +10,7 @@ pairs <- function(name, y, ...) {
 options(mc.cores = 1)
 write.csv(
   rbind(
-    pairs("bfi", read.csv(paste0(examples, "bfi.csv"))[-(1:3)], correct = 0),
+    pairs("bfi", na.omit(read.csv(paste0(examples, "bfi.csv"))[-(1:3)]), correct = 0),
     pairs("icar", read.csv(paste0(examples, "icar.csv"))[-1], correct = 0)
   ),
   "polychoric.csv", row.names = FALSE, quote = FALSE

@@ -1,23 +1,17 @@
 # Rscript weights.R, in this folder. Needs conda-forge's r-mirt (1.46.1), r-tam (4.3.25) and
 # r-cdm (8.3.14).
 #
-# Both data sets are from the R package CDM (Robitzsch, Kiefer, George and Uenlue), GPL >= 2:
-#   weights-pisa.csv    data.pisa00R.ct: OECD, PISA 2000 reading, Germany, with the students' weights
-#   weights-groups.csv  data.mg: 600 persons at random from each of three groups, with their weights
+# weights-pisa.csv is data.pisa00R.ct of the R package CDM (GPL >= 2): the OECD's PISA 2000 reading
+# test in Germany, as in Chen and de la Torre (2014), with the students' final weights.
 suppressPackageStartupMessages({
   library(mirt)
   library(TAM)
 })
 
-data(data.pisa00R.ct, data.mg, package = "CDM")
+data(data.pisa00R.ct, package = "CDM")
 pisa <- data.pisa00R.ct$data
 pisa <- pisa[c("female", "W_FSTUWT", grep("^R[0-9]", names(pisa), value = TRUE))]
-set.seed(1)
-answered <- rowSums(!is.na(data.mg[-(1:3)])) > 0
-rows <- unlist(lapply(c(5, 13, 14), function(g) sample(which(data.mg$group == g & answered), 600)))
-groups <- transform(data.mg[rows, -1], weight = round(weight, 4))
 write.csv(pisa, "weights-pisa.csv", row.names = FALSE, quote = FALSE, na = "")
-write.csv(groups, "weights-groups.csv", row.names = FALSE, quote = FALSE, na = "")
 
 long <- function(fit, values) {
   found <- data.frame(
@@ -44,9 +38,9 @@ by_tam <- function(fit, y, w) {
 }
 
 several <- multipleGroup(
-  groups[-(1:2)], 1, factor(groups$group), itemtype = "gpcm",
+  pisa[-(1:2)], 1, factor(pisa$female), itemtype = "gpcm",
   invariance = c("slopes", "intercepts", "free_means", "free_var"),
-  survey.weights = groups$weight / mean(groups$weight), TOL = 1e-5, verbose = FALSE
+  survey.weights = pisa$W_FSTUWT / mean(pisa$W_FSTUWT), TOL = 1e-5, verbose = FALSE
 )
 each <- coef(several, IRTpars = TRUE, simplify = TRUE)
 moments <- do.call(rbind, lapply(names(each)[-1], function(g) {

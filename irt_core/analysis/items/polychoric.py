@@ -9,7 +9,7 @@ from irt_core.models.priors import Vector
 FEWEST_IN_COMMON = 20
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(4)
 _LARGEST = np.arcsin(0.98)
-_MOST_STEPS, _TOLERANCE, _LONGEST_STEP = 12, 5e-3, 0.4
+_MOST_STEPS, _TOLERANCE, _LONGEST_STEP = 25, 3e-4, 0.4
 
 
 def polychoric(scores: Scores, weights: Vector) -> Vector:

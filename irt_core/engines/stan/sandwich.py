@@ -20,7 +20,8 @@ from irt_core.posterior.summaries import summarise
 _SPARE_DRAWS = 50
 _CELLS_AT_ONCE, _MOST_CELLS = 4_000_000, 20_000_000  # persons × draws
 # Any other output of Stan's keeps whichever of the bounds -1, 0 and 1 its draws respect.
-_UNBOUNDED = ("d", "group_mean", "coefficients", "item_coefficients", "dif", "easiness_trend")
+_UNBOUNDED = ("d", "group_mean", "coefficients", "item_coefficients", "dif", "specific")
+_EDGES = {"shape": 0.99, "a": np.nan}  # in place of 1. SDs have none either
 _CONVERGENCE = ["r_hat", "ess_bulk", "ess_tail"]
 
 
@@ -92,16 +93,18 @@ def _moved(run: Run, posterior: Posterior, unit: Vector, change: Vector) -> Run:
             continue
         before = draws.reshape(len(unit), -1)
         after = before + change @ (unit.T @ (before - before[0]) / len(unit))
-        after = after if name in _UNBOUNDED + signed else _within_bounds(after, before)
+        if name not in _UNBOUNDED + signed:
+            edge = np.nan if name.endswith("_sd") else _EDGES.get(name, 1)
+            after = _within_bounds(after, before, edge)
         values[name] = after.reshape(draws.shape)
     return replace(run, values=values)
 
 
-def _within_bounds(after: Vector, before: Vector) -> Vector:
+def _within_bounds(after: Vector, before: Vector, edge: float) -> Vector:
     """Beyond the last of the original draws, a move toward a bound is on the log scale."""
     low, high = before.min(axis=0), before.max(axis=0)
-    floor = np.select([low >= 0, low >= -1], [0, -1], np.nan)
-    ceiling = np.where(high <= 1, 1, np.nan)
+    floor = np.select([low >= 0, low >= -edge], [0, -edge], np.nan)
+    ceiling = np.where(high <= edge, edge, np.nan)
     for last, bound, outward in ((low, floor, -1), (high, ceiling, 1)):
         beyond, room = outward * (after - last), np.maximum(outward * (bound - last), 1e-300)
         eased = bound - outward * room * np.exp(-np.clip(beyond, 0, 10 * room) / room)
