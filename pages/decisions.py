@@ -15,7 +15,6 @@ from irt_core.views.decisions import FORM, MARKS, answering
 from pages.widgets import link_tab, state
 from pages.widgets.decision_editor import edit_blueprint, edit_standard, offer_to_keep
 from pages.widgets.display import plain, refusals, show_tabs
-from pages.widgets.jobs import show_jobs
 from pages.widgets.navigation import next_step
 from pages.widgets.reporting_scale import choose_scale
 from pages.widgets.shown import show_one
@@ -35,6 +34,7 @@ def decide(tab: str, edit: Callable[[Shown], Settings]) -> None:
     settings, other = edit(shown), counterpart(saved, fits)
     both = shown.with_fits([saved, other] if other else [saved])
     show_views("decisions", tab, replace(both, ask=answering([settings], shown.ask)))
+    running = any(job.active for job in state.current_jobs())
     if not (other or running or rival.refusal(saved.model, shown.fit.responses)):
         label = f"Fit with {rival.phrase} too, to see what pooling buys"
         st.button(label, "fit-lacking", on_click=fit_rival, icon=":material/add:")
@@ -43,8 +43,6 @@ def decide(tab: str, edit: Callable[[Shown], Settings]) -> None:
 
 heading, choice = st.columns([5, 3], vertical_alignment="bottom")
 heading.title("Decisions", anchor=False)
-# Jobs before fits: a job that ends in between then causes a rerun, and is not missed.
-running = show_jobs(state.current_jobs())
 fits = state.own_model_first(state.need_fits())
 shown = show_one(fits, "decisions-fit", choice)
 saved = next(x for x in fits if x.id == shown.fits[0].id)

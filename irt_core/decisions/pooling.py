@@ -84,7 +84,8 @@ def pooling_gain(fit: Fit, other: Fit, decision: Decision) -> PoolingGain:
         f"the pooled fit sees it, and {_often(ours_by_rival - rival)} as the other does; each fit "
         f"favours its own choice. Here {change}.",
         f"Pooling promises an accuracy of {promised:.1%}, in a range {points(widths[0])} wide; "
-        f"{baseline.phrase} promises {rival:.1%}, in one {points(widths[1])} wide.",
+        f"{baseline.phrase} promises {rival:.1%}, in one {points(widths[1])} wide, where the "
+        f"pooled fit expects {rival_by_ours:.1%} of its choice.",
     ]
     return PoolingGain(table, findings)
 

@@ -125,8 +125,8 @@ def _plugged_in(accuracy: pd.Series) -> str:
     excess = accuracy["plug_in"] - accuracy["estimate"]
     how = f"{points(excess)} {'more' if excess > 0 else 'less'}"
     return (
-        f"Taking the items' estimates as exact, as other software does, would promise an accuracy "
-        f"of {accuracy['plug_in']:.1%}: {'the same' if abs(excess) < NOTICEABLE else how}."
+        "Taking the items' estimates as exact would promise an accuracy of "
+        f"{accuracy['plug_in']:.1%}: {'the same' if abs(excess) < NOTICEABLE else how}."
     )
 
 

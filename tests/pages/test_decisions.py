@@ -46,6 +46,12 @@ def test_an_impossible_form_says_why_and_keeps_its_controls(open_page):
     assert not run().error and app.dataframe[0].value["area"].tolist() == ["a", "b"]
 
 
+def test_the_rival_is_fitted_from_the_page(open_page, finish_fits):
+    app = open_page("decisions", fits=[stored("oh2pl")])
+    assert not app.button("fit-lacking").click().run().exception
+    assert any("Against a fixed prior" in x.value for x in finish_fits(app).markdown)
+
+
 @pytest.mark.parametrize("kind", ["m2pl", "dif"])
 def test_other_kinds_of_fit_open(open_page, kind):
     app = open_page("decisions", fits=[stored(kind)])
