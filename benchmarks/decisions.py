@@ -112,7 +112,7 @@ def _beside(claimed: Any, real: dict[str, Any], prefix: str = "") -> Promises:
 def _table(runs: dict[tuple, dict[str, Promises]], keys: list[str]) -> pd.DataFrame:
     """`runs` is by the keys and then a seed."""
     rows = pd.DataFrame(
-        dict(zip(keys, key, strict=False)) | {"figure": figure, "method": method} | values
+        dict(zip([*keys, "seed"], key, strict=True)) | {"figure": figure, "method": method} | values
         for key, run in runs.items()
         for method, promises in run.items()
         for figure, values in promises.items()
@@ -122,6 +122,8 @@ def _table(runs: dict[tuple, dict[str, Promises]], keys: list[str]) -> pd.DataFr
         miss=(rows["estimate"] - rows["real"]).abs(),
         covered=rows["real"].between(rows["low"], rows["high"]),
     )
+    at_one_cut = rows.groupby(["figure", *keys, "method", rows["seed"] % len(_CUTS)])["error"]
+    rows["bias"] = at_one_cut.transform("mean").abs()
     pooled = rows[rows["method"] == POOLING.key]
     rows["behind"] = 0.0
     for _, own in rows.groupby("method"):
@@ -134,6 +136,7 @@ def _table(runs: dict[tuple, dict[str, Promises]], keys: list[str]) -> pd.DataFr
             claimed=("estimate", "mean"),
             se=("error", "sem"),
             plug_in=("plug_in", "mean"),
+            worst_cut=("bias", "max"),
             mean_miss=("miss", "mean"),
             within_2=("miss", lambda x: (x <= 0.02).mean()),
             covered=("covered", "mean"),

@@ -8,7 +8,7 @@ import streamlit as st
 
 from irt_core.decisions.settings import Settings
 from irt_core.decisions.short_forms import form_refusal
-from irt_core.engines.baselines import FIXED, POOLING
+from irt_core.engines.baselines import FIXED, POOLING, baseline_of
 from irt_core.store.pairing import counterpart
 from irt_core.views import Shown
 from irt_core.views.decisions import FORM, MARKS, answering
@@ -35,7 +35,8 @@ def decide(tab: str, edit: Callable[[Shown], Settings]) -> None:
     both = shown.with_fits([saved, other] if other else [saved])
     show_views("decisions", tab, replace(both, ask=answering([settings], shown.ask)))
     running = any(job.active for job in state.current_jobs())
-    if not (other or running or rival.refusal(saved.model, shown.fit.responses)):
+    compared = other and baseline_of(other.model) == rival
+    if not (compared or running or rival.refusal(saved.model, shown.fit.responses)):
         label = f"Fit with {rival.phrase} too, to see what pooling buys"
         st.button(label, "fit-lacking", on_click=fit_rival, icon=":material/add:")
     offer_to_keep(saved, settings)

@@ -98,8 +98,9 @@ class Exam:
 
     @cached_property
     def used(self) -> Indices:
-        """Its items that anybody answered."""
-        return self.own[self.fit.responses.answered.any(axis=0)[self.own]]
+        """Its items that anybody answered, or that a bank knows."""
+        known = np.flatnonzero(self.fit.responses.answered.any(axis=0))
+        return np.intersect1d(self.own, np.r_[known, self.fit.layout.known[0]])
 
     def versions(self, answers: Responses) -> Indices:
         """Which version of the items each person meets."""

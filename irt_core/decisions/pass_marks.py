@@ -158,6 +158,10 @@ def classify(fit: Fit, standard: Standard, answers: Responses | None = None) -> 
     findings = wording.cut_findings(exam.fit, standard, table, judgement, persons)
     cautions = wording.fit_cautions(fit, answers, [exam.fit.responses.items[k] for k in form])
     cautions += wording.cut_cautions(judgement, int((persons == INCOMPLETE).any(axis=1).sum()))
+    untried = np.setdiff1d(exam.own, form)
+    if not standard.items and len(untried := untried[own.answered[:, untried].any(axis=0)]):
+        names = listed(own.items[k] for k in untried)
+        cautions.append(f"Nobody in the fit answered {names}, so those answers do not count.")
     return Classification(standard, table, persons, rule, judgement, findings, cautions)
 
 

@@ -70,7 +70,7 @@ def form_findings(
     kept = ""
     if longest["length"] > blueprint.length:
         rivals.insert(0, f"{longest['accuracy']:.1%} with all {longest['length']:.0f}")
-        kept = f", which is {information['estimate'] / longest['information']:.0%} of all items'"
+        kept = f", against {longest['information']:.2f} with all"
     where = "At the pass mark" if len(cuts) == 1 else "At the pass mark that it measures least well"
     if blueprint.between:
         where = "At its weakest between abilities {:g} and {:g}".format(*blueprint.between)
@@ -122,7 +122,7 @@ def cut_cautions(judgement: Judgement, incomplete: int) -> list[str]:
 
 
 def _plugged_in(accuracy: pd.Series) -> str:
-    excess = accuracy["plug_in"] - accuracy["estimate"]
+    excess = round(accuracy["plug_in"], 3) - round(accuracy["estimate"], 3)  # as they are shown
     how = f"{points(excess)} {'more' if excess > 0 else 'less'}"
     return (
         "Taking the items' estimates as exact would promise an accuracy of "

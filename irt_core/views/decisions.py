@@ -27,6 +27,7 @@ from irt_core.views.blocks import (
     Blocks,
     Chart,
     Details,
+    Link,
     Metric,
     Table,
     Text,
@@ -130,6 +131,7 @@ def pass_marks(shown: Shown) -> Blocks:
     yield Table("Result of each person", find_persons(found.persons, wanted), significant=False)
     yield Details("All figures, and other ways to decide", _more_figures(shown, found))
     yield note(_METHOD)
+    yield Link("checks", "Check that the model holds")
 
 
 def new_results(found: Classification, name: str) -> Blocks:

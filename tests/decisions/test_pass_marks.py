@@ -251,6 +251,8 @@ def test_constant_and_unanswered_items_and_silent_persons():
     assert found.cuts["top_score"][0] == (fit.responses.scores != MISSING).any(axis=0).sum() == 7
     assert pd.isna(found.persons.loc[0, ["p_pass", "wle", "raw_score"]]).all()
     assert found.persons["p_pass"][1:].between(0, 1).all() and 0.5 < found.accuracy < 1
+    new = irt.cut(fit, 0, answers=np.ones((1, 8)))
+    assert new.persons["answered"][0] == 7 and "do not count" in new.cautions[-1]
 
 
 def test_a_mark_that_no_score_reaches_says_so():
