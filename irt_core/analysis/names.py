@@ -22,7 +22,7 @@ _TITLES = {
     "abilities.skewness": "Skewness of ability, cut off at ±0.99",
     "abilities.asymmetry": "Asymmetry of ability, cut off at ±0.99",
     "abilities.tails": "Degrees of freedom of ability, less 4",
-    "abilities.departure": "Each coefficient of the departure from the normal",
+    "abilities.bend": "Each bend in the shape of ability",
     "dif.spread_b": "DIF: SD of an item's difficulty over groups",
     "dif.spread_a": "DIF: SD of its log discrimination",
 }

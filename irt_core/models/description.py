@@ -33,7 +33,7 @@ _NAMES = {name: f"the {x.noun}" for name, x in ITEM_POPULATION.items()} | {
     "abilities.skewness": "each skewness of ability, cut off at ±0.99",
     "abilities.asymmetry": "each asymmetry of ability, cut off at ±0.99",
     "abilities.tails": "the degrees of freedom of ability, less 4",
-    "abilities.departure": "each coefficient of the departure from the normal",
+    "abilities.bend": "each bend in the shape of ability",
     "dif.spread_a": "the SD of an item's log discrimination over groups",
     "dif.spread_b": "the SD of an item's difficulty over groups",
 }

@@ -45,7 +45,7 @@ _SYMBOLS = {
     "abilities.skewness": r"\gamma",
     "abilities.asymmetry": r"\eta",
     "abilities.tails": r"\nu - 4",
-    "abilities.departure": "e_i",
+    "abilities.bend": "e_i",
     "dif.spread_b": r"\omega_{bk}",
     "dif.spread_a": r"\omega_{ak}",
 }

@@ -2,6 +2,3 @@
 int<lower=0, upper=3> shape_family; // normal, skew-normal, skew-t, flexible
 int<lower=0> n_shape; // values for each group
 array[n_shape, 2] real shape_prior; // a normal's mean and SD
-// From a group's values to the numbers that its density takes.
-int<lower=0> n_shape_numbers;
-matrix[n_shape_numbers, n_shape] shape_basis;

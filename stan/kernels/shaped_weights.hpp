@@ -6,7 +6,44 @@
 
 namespace irt {
 
-// One group's log density, up to a constant, at standardised abilities u. A point's row of
+// The flexible shape's increasing curve G, of a normal variable y. Its slope is 1 on the far left,
+// and is multiplied by exp(bend) at each of 16 smooth steps, which are one unit of y apart.
+struct Warp {
+  static constexpr int SIZE = 16, PACKS = SIZE / LANES;
+  static constexpr double APART = 0.4;  // in SDs of y
+
+  double slope_after[SIZE], rise[SIZE];
+  // These describe the last y that `move` was given. A ramp is the integral of its step.
+  double value, slope, curvature;
+  Pack ramp[PACKS], step[PACKS];
+
+  explicit Warp(const double* bends) {
+    double before = 1;
+    for (int k = 0; k < SIZE; before = slope_after[k++]) {
+      slope_after[k] = before * std::exp(bends[k]);
+      rise[k] = slope_after[k] - before;
+    }
+  }
+
+  IRT_INLINE void move(double y) {
+    Pack values = splat(0), slopes = values, curvatures = values;
+    for (int p = 0; p < PACKS; ++p) {
+      const Pack past = y + (SIZE - 1) / 2.0 - p * LANES - Pack{0, 1, 2, 3}, size = larger(past, -past);
+      const Pack outer = larger(1.5 - size, splat(0)), inner = larger(0.5 - size, splat(0));
+      const Pack wide = outer * outer, narrow = 3 * inner * inner, tail = (wide * outer - narrow * inner) / 6;
+      ramp[p] = larger(past, splat(0)) + (wide * wide - narrow * inner * inner) / 24;
+      step[p] = past > 0 ? 1 - tail : tail;
+      values += packs(rise)[p] * ramp[p];
+      slopes += packs(rise)[p] * step[p];
+      curvatures += packs(rise)[p] * (wide - narrow);
+    }
+    value = y + total(values);
+    slope = 1 + total(slopes);
+    curvature = total(curvatures) / 2;
+  }
+};
+
+// One group's log density, up to a constant, at rising standardised abilities u. A point's row of
 // `slopes` takes the derivatives by u, and then by each of the shape's numbers.
 struct ShapeDensity {
   enum Family { SKEW_NORMAL = 1, SKEW_T, FLEXIBLE };
@@ -16,7 +53,7 @@ struct ShapeDensity {
   double *height, *slopes;
 
   void fill(int family) const {
-    if (family == FLEXIBLE) return mixture();
+    if (family == FLEXIBLE) return void(irt::run(*this));
     if (family == SKEW_NORMAL) return skewed(0);
     // The t's distribution function has no closed derivative by its degrees of freedom.
     constexpr double STEP = 1e-6, MOST_LOG = 8;
@@ -25,6 +62,8 @@ struct ShapeDensity {
     skewed(4 + std::exp(std::min(numbers[1], MOST_LOG)));
     for (int q = 0; q < n_points; ++q) slopes[3 * q + 2] = (slopes[3 * q + 2] - height[q]) / STEP;
   }
+
+  IRT_INLINE double run() const { return warped(), 0; }
 
  private:
   struct Logarithm {
@@ -85,36 +124,47 @@ struct ShapeDensity {
     return top;
   }
 
-  // Normals with even centres and one width. The numbers add to the log shares that give a normal.
-  void mixture() const {
-    constexpr double APART = 0.4, WIDTH = 0.3, PRECISION = 1 / (WIDTH * WIDTH);
-    const double last = APART * (n_numbers - 1) / 2;
-    std::vector<double> centre(n_numbers), share(n_numbers);
-    double sum = 0, mean = 0, variance = WIDTH * WIDTH;
-    for (int k = 0; k < n_numbers; ++k) {
-      centre[k] = k * APART - last;
-      sum += share[k] = std::exp(numbers[k] - centre[k] * centre[k] / (2 - 2 * WIDTH * WIDTH));
-    }
-    for (int k = 0; k < n_numbers; ++k) mean += (share[k] /= sum) * centre[k];
-    for (int k = 0; k < n_numbers; ++k) variance += share[k] * std::pow(centre[k] - mean, 2);
-    const double sd = std::sqrt(variance);
-    for (int q = 0; q < n_points; ++q) {
-      const double z = mean + sd * u[q], beyond = std::max(std::abs(z) - last, 0.0);
-      double *const row = slopes + q * (1 + n_numbers), *const parts = row + 1;
-      Pack mass = splat(0), pull = splat(0);
-      for (int p = 0; p < n_numbers / LANES; ++p) {
-        const Pack gap = packs(centre.data())[p] - z;
-        packs(parts)[p] = packs(share.data())[p] * exp((beyond * beyond - gap * gap) * (PRECISION / 2));
-        mass += packs(parts)[p];
-        pull += packs(parts)[p] * gap;
+  IRT_INLINE void warped() const {
+    constexpr int NODES = 65, PACKS = Warp::PACKS;  // half a unit of y apart, for G's mean and SD
+    Warp warp(numbers);
+    double table[NODES], mean = 0, square = 0;
+    Pack mean_by_rise[PACKS] = {}, product[PACKS] = {};
+    for (int n = 0; n < NODES; ++n) {
+      const double y = (n - NODES / 2) / 2.0, mass = normal_height(Warp::APART * y) * Warp::APART / 2;
+      warp.move(y);
+      mean += mass * (table[n] = warp.value);
+      square += mass * warp.value * warp.value;
+      for (int p = 0; p < PACKS; ++p) {
+        mean_by_rise[p] += mass * warp.ramp[p];
+        product[p] += mass * warp.value * warp.ramp[p];
       }
-      const double inverse = 1 / total(mass), by_z = PRECISION * total(pull) * inverse;
-      height[q] = -std::log(inverse) - beyond * beyond * PRECISION / 2;
-      row[0] = by_z * sd;
-      for (int p = 0; p < n_numbers / LANES; ++p) {
-        const Pack gap = packs(centre.data())[p] - mean;
-        const Pack moves = gap + (gap * gap + WIDTH * WIDTH - variance) * (u[q] / (2 * sd));
-        packs(parts)[p] = packs(parts)[p] * inverse + by_z * packs(share.data())[p] * moves;
+    }
+    const double sd = std::sqrt(square - mean * mean);
+    for (int q = 0, n = 0; q < n_points; ++q) {
+      // Newton's method inverts G, from a start between two nodes.
+      const double x = mean + sd * u[q];
+      while (n < NODES - 2 && table[n + 1] < x) ++n;
+      double y = (n - NODES / 2 + (x - table[n]) / (table[n + 1] - table[n])) / 2;
+      for (int tries = 0; tries < 8; ++tries) {
+        warp.move(y);
+        const double error = (warp.value - x) / warp.slope;
+        if (std::abs(error) < 1e-10) break;
+        y -= error;
+      }
+      const double pull = Warp::APART * Warp::APART * y;
+      const double by_x = -(pull + warp.curvature / warp.slope) / warp.slope;
+      double *const row = slopes + q * (1 + Warp::SIZE), *const by = row + 1, later = 0;
+      height[q] = -pull * y / 2 - std::log(warp.slope);
+      row[0] = by_x * sd;
+      for (int p = 0; p < PACKS; ++p) {
+        const Pack moved = mean_by_rise[p] + (product[p] - mean * mean_by_rise[p]) * (u[q] / sd);
+        packs(by)[p] = by_x * (moved - warp.ramp[p]) - warp.step[p] / warp.slope;
+      }
+      // From the rises to the bends, each of which scales all the later rises.
+      for (int k = Warp::SIZE - 1; k >= 0; --k) {
+        const double by_rise = by[k];
+        by[k] = warp.slope_after[k] * by_rise + later;
+        later += warp.rise[k] * by_rise;
       }
     }
   }
@@ -122,19 +172,16 @@ struct ShapeDensity {
 
 class ShapedWeights {
  public:
-  ShapedWeights(const Eigen::Ref<const Eigen::MatrixXd>& basis, const Data& grid, int n_groups)
-      : n_numbers_(basis.rows()), n_values_(basis.cols()), n_points_(grid.size()), n_groups_(n_groups),
-        basis_(basis.data()), u_(kept(1)), mass_(kept(1)), slopes_(kept(1 + n_numbers_)) {}
+  ShapedWeights(int n_numbers, int n_points, int n_groups)
+      : n_numbers_(n_numbers), n_points_(n_points), n_groups_(n_groups),
+        u_(kept(1)), mass_(kept(1)), slopes_(kept(1 + n_numbers_)) {}
 
   void forward(int family, const double* grid, const double* shape, const double* mean,
                const double* sd, double* out) const {
     for (int g = 0, first = 0; g < n_groups_; ++g, first += n_points_) {
-      std::vector<double> numbers(n_numbers_);
-      for (int v = 0; v < n_values_; ++v)
-        for (int k = 0; k < n_numbers_; ++k) numbers[k] += basis_[v * n_numbers_ + k] * shape[g * n_values_ + v];
       double *const height = out + first, sum = 0;
       for (int q = 0; q < n_points_; ++q) u_[first + q] = (grid[q] - mean[g]) / sd[g];
-      ShapeDensity{numbers.data(), u_ + first, n_numbers_, n_points_, height, slopes_ + first * (1 + n_numbers_)}
+      ShapeDensity{shape + g * n_numbers_, u_ + first, n_numbers_, n_points_, height, slopes_ + first * (1 + n_numbers_)}
           .fill(family);
       const double top = *std::max_element(height, height + n_points_);
       for (int q = 0; q < n_points_; ++q) sum += mass_[first + q] = std::exp(height[q] - top);
@@ -148,15 +195,12 @@ class ShapedWeights {
   void reverse(const double* by_out, const double* sd, double* by_shape, double* by_mean, double* by_sd) const {
     for (int g = 0, first = 0; g < n_groups_; ++g, first += n_points_) {
       const double persons = std::accumulate(by_out + first, by_out + first + n_points_, 0.0);
-      std::vector<double> by_numbers(n_numbers_);
       for (int q = first; q < first + n_points_; ++q) {
         const double excess = by_out[q] - persons * mass_[q], *const row = slopes_ + q * (1 + n_numbers_);
         by_mean[g] -= excess * row[0] / sd[g];
         by_sd[g] -= excess * row[0] * u_[q] / sd[g];
-        for (int k = 0; k < n_numbers_; ++k) by_numbers[k] += excess * row[1 + k];
+        for (int k = 0; k < n_numbers_; ++k) by_shape[g * n_numbers_ + k] += excess * row[1 + k];
       }
-      for (int v = 0; v < n_values_; ++v)
-        for (int k = 0; k < n_numbers_; ++k) by_shape[g * n_values_ + v] += basis_[v * n_numbers_ + k] * by_numbers[k];
     }
   }
 
@@ -166,8 +210,7 @@ class ShapedWeights {
     return stan::math::ChainableStack::instance_->memalloc_.alloc_array<double>(n_groups_ * n_points_ * per_point);
   }
 
-  int n_numbers_, n_values_, n_points_, n_groups_;
-  const double* basis_;
+  int n_numbers_, n_points_, n_groups_;
   double *u_, *mass_, *slopes_;
 };
 
@@ -175,12 +218,11 @@ class ShapedWeights {
 
 template <typename S, typename M, typename D>
 Eigen::Matrix<stan::return_type_t<S, M, D>, -1, -1> shaped_weights(
-    int family, const S& shapes, const M& means, const D& sds,
-    const Eigen::Ref<const Eigen::MatrixXd>& basis, const irt::Data& grid, std::ostream*) {
+    int family, const S& shapes, const M& means, const D& sds, const irt::Data& grid, std::ostream*) {
   irt::Operand<stan::plain_type_t<S>> shape(shapes);
   irt::Operand<stan::plain_type_t<M>> mean(means);
   irt::Operand<stan::plain_type_t<D>> sd(sds);
-  const irt::ShapedWeights weights(basis, grid, mean.value.size());
+  const irt::ShapedWeights weights(shape.value.size() / mean.value.size(), grid.size(), mean.value.size());
   Eigen::MatrixXd out(grid.size(), mean.value.size());
   weights.forward(family, grid.data(), shape.value.data(), mean.value.data(), sd.value.data(), out.data());
   return irt::matrix_node<S, M, D>(out, [=](const double* by_out) mutable {

@@ -2,7 +2,7 @@
 vector[n_groups] spread = resolvable_sd(residual_sd, spacing);
 matrix[n_points, n_groups] log_weight;
 if (shape_family) {
-  log_weight = shaped_weights(shape_family, shape, group_mean, spread, shape_basis, grid);
+  log_weight = shaped_weights(shape_family, shape, group_mean, spread, grid);
 } else {
   for (g in 1 : n_groups) {
     log_weight[ : , g] = fma(-0.5 / square(spread[g]), square(grid - group_mean[g]),

@@ -16,6 +16,20 @@ functions {
     real delta = ratio / scale / b;
     return [-ratio, scale, delta / sqrt(1 - square(delta))]';
   }
+
+  // Its slope is a cubic B-spline, whose logarithms of coefficients differ by the bends.
+  real warp(real z, vector rises) {
+    real value = z / 0.4;
+    for (k in 1 : 16) {
+      real past = z / 0.4 + 8.5 - k;
+      if (past > 1.5) {
+        value += rises[k] * past;
+      } else if (past > -1.5) {
+        value += rises[k] * ((past + 1.5) ^ 4 - 3 * fdim(past, -0.5) ^ 4 + 3 * fdim(past, 0.5) ^ 4) / 24;
+      }
+    }
+    return value;
+  }
 }
 data {
   #include data/cells.stan
@@ -23,10 +37,10 @@ data {
   array[n_persons] int<lower=1> group;
   int<lower=0, upper=3> shape; // normal, skew-normal, skew-t, flexible
   int<lower=0, upper=2> link; // logit, complementary log-log, skew-normal
-  matrix[28, 11] basis;
 }
 transformed data {
-  vector[28] centres = linspaced_vector(28, -5.4, 5.4);
+  vector[65] nodes = linspaced_vector(65, -6.4, 6.4);
+  vector[65] mass = softmax(-square(nodes) / 2);
 }
 parameters {
   vector<lower=0>[n_items] a;
@@ -37,12 +51,29 @@ parameters {
   vector<lower=-0.99, upper=0.99>[shape == 1 || shape == 2 ? n_groups : 0] asymmetry;
   vector<lower=0>[shape == 2 ? n_groups : 0] tails;
   vector<lower=0>[shape == 2 ? n_persons : 0] precision; // a skew-t is a mixture over these
-  matrix[11, shape == 3 ? n_groups : 0] departure;
-  vector[n_persons] standard;
+  matrix[16, shape == 3 ? n_groups : 0] bends;
+  vector[n_persons] source; // standardised ability, or the normal that is warped into it
 }
 transformed parameters {
-  vector[n_persons] theta = append_row(0, mean_others)[group]
-                            + append_row(1, sd_others)[group] .* standard;
+  vector[n_persons] theta = source;
+  vector[shape == 3 ? n_groups : 0] skewness;
+  for (g in 1 : cols(bends)) {
+    vector[17] slopes = exp(append_row(0, cumulative_sum(bends[ : , g])));
+    vector[16] rises = slopes[2 : 17] - slopes[1 : 16];
+    vector[65] values;
+    for (n in 1 : 65) {
+      values[n] = warp(nodes[n], rises);
+    }
+    real middle = dot_product(mass, values);
+    real spread = sqrt(dot_product(mass, square(values - middle)));
+    skewness[g] = dot_product(mass, (values - middle) .* square(values - middle)) / spread ^ 3;
+    for (j in 1 : n_persons) {
+      if (group[j] == g) {
+        theta[j] = (warp(source[j], rises) - middle) / spread;
+      }
+    }
+  }
+  theta = append_row(0, mean_others)[group] + append_row(1, sd_others)[group] .* theta;
 }
 model {
   a ~ lognormal(0, 0.5);
@@ -52,21 +83,9 @@ model {
   sd_others ~ lognormal(0, 0.5);
   asymmetry ~ normal(0, 0.5);
   tails ~ lognormal(2, 0.5);
-  to_vector(departure) ~ std_normal();
-  if (shape == 0) {
-    standard ~ std_normal();
-  } else if (shape == 3) {
-    for (g in 1 : n_groups) {
-      vector[28] log_share = log_softmax(basis * departure[ : , g] - square(centres) / 1.82);
-      real middle = dot_product(exp(log_share), centres);
-      real spread = sqrt(0.09 + dot_product(exp(log_share), square(centres - middle)));
-      for (j in 1 : n_persons) {
-        if (group[j] == g) {
-          target += log(spread)
-                    + log_sum_exp(log_share - square(middle + spread * standard[j] - centres) / 0.18);
-        }
-      }
-    }
+  to_vector(bends) ~ normal(0, 0.3);
+  if (shape == 0 || shape == 3) {
+    source ~ std_normal();
   } else {
     array[n_groups] vector[3] own;
     for (g in 1 : n_groups) {
@@ -77,7 +96,7 @@ model {
       precision ~ gamma(2 + tails[group] / 2, 2 + tails[group] / 2);
       scale ./= sqrt(precision);
     }
-    standard ~ skew_normal(own[group, 1], scale, own[group, 3]);
+    source ~ skew_normal(own[group, 1], scale, own[group, 3]);
   }
 
   vector[n_cells] z = a[item] .* (theta[person] - b[item]);

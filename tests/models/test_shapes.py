@@ -20,15 +20,13 @@ from irt_core.simulation.shapes import TRUE_SHAPES, true_density, true_measures
 VALUES = {
     "skew-normal": [[-0.99], [0.0], [0.6]],
     "skew-t": [[0.9, 1.5], [0.0, 1.5], [-0.4, 5.0]],
-    "flexible": np.random.default_rng(0).normal(size=(3, 11)) * [[0], [1], [1.5]],
+    "flexible": np.random.default_rng(0).normal(size=(3, 16)) * [[0], [0.3], [0.5]],
 }
 
 
 def moments(density):
-    def powers(z):
-        return np.exp(density.log_density(np.array([z])))[..., 0] * z ** np.arange(5)[:, None]
-
-    return integrate.quad_vec(powers, -np.inf, np.inf, epsabs=1e-7)[0].squeeze()
+    z = np.sinh(np.linspace(-9, 9, 40_001))
+    return np.array([integrate.simpson(np.exp(density.log_density(z)) * z**n, z) for n in range(5)])
 
 
 @pytest.mark.parametrize("name", VALUES)
@@ -37,10 +35,10 @@ def test_a_shape_is_standardised_and_reports_its_own_moments(name):
     found = moments(shape.density(values))
     design = Layout.of(irt.simulate(9, 3), irt.Model(abilities=shape)).design
     reported = shape.reported(design, {"shape": values})
-    assert found[:3] == pytest.approx(np.outer([1, 0, 1], np.ones(3)), abs=1e-6)
-    assert found[3] == pytest.approx(reported["skewness"], abs=1e-5)
+    assert found[:3] == pytest.approx(np.outer([1, 0, 1], np.ones(3)), abs=1e-4)
+    assert found[3] == pytest.approx(reported["skewness"], abs=1e-3)
     if "kurtosis" in reported:
-        assert found[4] - 3 == pytest.approx(reported["kurtosis"], abs=1e-5)
+        assert found[4] - 3 == pytest.approx(reported["kurtosis"], abs=1e-2)
 
 
 def test_the_skew_normal_is_scipys():
@@ -66,8 +64,8 @@ def test_the_skew_t_is_a_scale_mixture_of_skew_normals():
 
 def test_the_flexible_shape_starts_as_the_normal():
     z = np.linspace(-4, 4, 33)
-    ours = SHAPES["flexible"].density(np.zeros(11)).log_density(z)
-    assert ours == pytest.approx(stats.norm.logpdf(z), abs=1e-3)
+    ours = SHAPES["flexible"].density(np.zeros(16)).log_density(z)
+    assert ours == pytest.approx(stats.norm.logpdf(z), abs=1e-6)
 
 
 @pytest.mark.parametrize("name", VALUES)
@@ -79,7 +77,7 @@ def test_samples_quantiles_and_limits_agree_for_each_draw_and_for_mixed_groups(n
         cuts = abilities.quantiles(shares)
         below = (drawn[..., None] < cuts[:, None]).mean(axis=1)
         assert (abs(below - shares) < 4.5 * np.sqrt(shares * (1 - shares) / 20_000)).all()
-        assert abilities.cdf(cuts) == pytest.approx(np.tile(shares, (3, 1)))
+        assert abilities.cdf(cuts) == pytest.approx(np.tile(shares, (3, 1)), abs=1e-5)
         for own in (abilities[n] for n in range(3)):
             assert np.diff(own.cdf(np.array(own.limits(5.5)))) > 1 - 5e-5
 

@@ -79,17 +79,13 @@ def test_the_priors_of_a_shape(tmp_path):
 def test_the_kernel_finds_both_peaks_of_a_pattern(tmp_path):
     """Between two humps the weights fall below what the walk from a peak takes for negligible."""
     responses = irt.simulate(30, 3, response="graded")
-    model = irt.Model(response="graded", abilities="flexible")
-    program = Program(responses, model, tmp_path)
-    data = program.posterior.stan_data(grid_density=8)
-    basis = np.zeros((28, 11))
-    basis[:, 0] = np.where(np.isin(np.arange(28), [4, 23]), 0, -200)
-    own = data["coordinate"][np.flatnonzero(data["coordinate"] <= program.size)[-11]] - 1
-    z = np.zeros(program.size)
-    z[own] = 1 / data["scale"][own]
+    program = Program(responses, irt.Model(response="graded", abilities="flexible"), tmp_path)
+    data, z = program.posterior.stan_data(grid_density=3), np.zeros(program.size)
+    bends = np.r_[np.zeros(6), 30, 0, 0, -30, np.zeros(6)]
+    z[-16:] = bends / data["scale"][-16:]
     totals = []
     for has_kernel in (1, 0):
-        program.data.write_text(to_json(data | {"shape_basis": basis, "has_kernel": has_kernel}))
+        program.data.write_text(to_json(data | {"has_kernel": has_kernel}))
         totals.append(log_density(program, z)[0])
-    assert program.at([z]).values["shape"][0, 0, 0] == pytest.approx(1)
+    assert program.at([z]).values["shape"][0, 0] == pytest.approx(bends)
     assert totals[0] == pytest.approx(totals[1], abs=1e-8)

@@ -14,11 +14,9 @@ _POINTS, _NUDGE = np.linspace(-5, 5, 101), 0.1
 def shape_coordinates(start: Approximation, layout: Layout) -> Coordinates:
     """Each group starts from the priors' means, as unsure as its persons' blurred abilities are."""
     if not (shape := layout.model.abilities):
-        data = {"shape_family": 0, "n_shape": 0, "n_shape_numbers": 0}
-        return Coordinates.of([], data=data | {"shape_prior": [], "shape_basis": []})
+        return Coordinates.of([], data={"shape_family": 0, "n_shape": 0, "shape_prior": []})
     mean, sd = np.array([[x.mean, x.sd] for x in shape.value_priors]).T
-    data = {"shape_family": shape.stan_code, "n_shape": len(mean)}
-    arrays = {"shape_prior": np.column_stack([mean, sd]), "shape_basis": shape.basis}
+    data = {"shape_family": shape.stan_code, "n_shape": len(sd), "shape_prior": np.c_[mean, sd]}
     centre = np.r_[mean[:1].clip(-0.9, 0.9), mean[1:]]
     heights = shape.density(centre + _NUDGE * np.eye(len(sd) + 1, len(sd), -1)).log_density(_POINTS)
     mass = np.exp(heights[0]) / np.exp(heights[0]).sum()
@@ -26,8 +24,7 @@ def shape_coordinates(start: Approximation, layout: Layout) -> Coordinates:
     each = np.square((heights[1:] - heights[0]) / _NUDGE) @ mass * start.reliability**3 / 2
     persons = np.bincount(start.persons.group, start.persons.count)
     scale = (np.outer(persons, each) + np.minimum(sd, 1) ** -2) ** -0.5
-    data["n_shape_numbers"] = len(shape.basis)
-    return Coordinates.of(np.tile(centre, len(persons)), scale.ravel(), data=data | arrays)
+    return Coordinates.of(np.tile(centre, len(persons)), scale.ravel(), data=data)
 
 
 def likely_density(shape: Shape | None) -> Density:
@@ -35,4 +32,5 @@ def likely_density(shape: Shape | None) -> Density:
     if not shape:
         return NORMAL
     mean = np.array([x.mean for x in shape.value_priors])
-    return shape.density(mean + np.outer([-0.9, 0.9], np.eye(len(mean))[0]))
+    out = 0.9 * np.eye(len(mean))[0] if shape.has_asymmetry else np.full(len(mean), 0.1)
+    return shape.density(mean + np.outer([-1, 1], out))

@@ -27,13 +27,18 @@ _TAIL_REACH, _FURTHEST = 0.8, 20.0
 # A grid suits all draws but this share, the sharpest or the longest-tailed.
 _UNSUITED = 0.1
 _interpolated = np.vectorize(np.interp, signature="(p),(n),(n)->(p)")
+# The flexible shape's steps, in SDs of its normal variable, as in stan/kernels/shaped_weights.hpp.
+N_BENDS, _APART = 16, 0.4
+_NODES = np.linspace(-6.4, 6.4, 65)  # for its moments
+_NODE_MASS = np.exp(-(_NODES**2) / 2 - _LOG_ROOT_TWO_PI) * 0.2
+_CURVE = np.r_[-1e4, np.linspace(-3.6, 3.6, 721), 1e4]  # it is straight beyond ±3.6
 
 
 @dataclass(frozen=True)
 class Density:
     """With mean 0 and variance 1; this one is the normal. Points go along a last axis.
 
-    The others have arrays for fields, such as a value for each draw, which all have one shape.
+    The others have arrays for fields, such as a value for each draw, whose leading axes agree.
     """
 
     def mapped(self, change: ArrayMap) -> Self:
@@ -155,6 +160,65 @@ class SkewTDensity(SkewNormalDensity):
 
 
 @dataclass(frozen=True)
+class WarpedNormal(Density):
+    """A normal variable, passed through an increasing curve and standardised.
+
+    The curve's slope is multiplied by exp(bend) at each of its smooth steps.
+    """
+
+    bends: Vector  # (..., step)
+
+    def log_density(self, z: Vector) -> Vector:
+        slopes = self._slopes(_CURVE)
+        return super().log_density(self._normal(z)) - np.log(_interpolated(z, self._table, slopes))
+
+    def cdf(self, z: Vector) -> Vector:
+        return ndtr(self._normal(z))
+
+    def quantiles(self, shares: Vector) -> Vector:
+        return self._warped(ndtri(shares))
+
+    def sample(self, rng: np.random.Generator, size: tuple[int, ...]) -> Vector:
+        return self._warped(rng.standard_normal((*size, 1)))[..., 0]
+
+    def ends(self, tail: Vector | float) -> tuple[Vector, Vector]:
+        low, high = (self._warped(np.asarray(x)[..., None])[..., 0] for x in super().ends(tail))
+        return low, high
+
+    def moment(self, order: int) -> Vector:
+        return self._warped(_NODES) ** order @ _NODE_MASS
+
+    @property
+    def sharpness(self) -> Vector:
+        # A step is about as sharp as a normal of this SD. The far tails hold too few to matter.
+        return 1 / (0.3 * self._slopes(np.linspace(-2, 2, 21)).min(axis=-1))
+
+    @cached_property
+    def _standardised(self) -> tuple[Vector, Vector]:
+        """The curve's constant, and its coefficients for `_ramps`."""
+        slopes = np.exp(np.cumsum(self.bends, axis=-1))
+        rises = np.diff(slopes, prepend=np.broadcast_to([0, 1], (*slopes.shape[:-1], 2)))
+        values = rises @ _ramps(_NODES)[0].T
+        mean = (values @ _NODE_MASS)[..., None]
+        sd = np.sqrt(np.square(values - mean) @ _NODE_MASS)[..., None]
+        return -mean / sd, rises / sd
+
+    @cached_property
+    def _table(self) -> Vector:
+        return self._warped(_CURVE)
+
+    def _warped(self, normal: Vector) -> Vector:
+        constant, rises = self._standardised
+        return constant + (_ramps(normal)[0] @ rises[..., None])[..., 0]
+
+    def _slopes(self, normal: Vector) -> Vector:
+        return self._standardised[1] @ _ramps(normal)[1].T
+
+    def _normal(self, z: Vector) -> Vector:
+        return _interpolated(z, self._table, _CURVE)
+
+
+@dataclass(frozen=True)
 class Mixture(_Tabulated):
     """`mixed` makes one."""
 
@@ -207,7 +271,8 @@ class Abilities:
         return self.mapped(lambda values: values[index])
 
     def transposed(self) -> "Abilities":
-        return self.mapped(np.transpose)
+        """With its first two axes swapped."""
+        return self.mapped(lambda values: values.swapaxes(0, 1))
 
     def mapped(self, change: ArrayMap) -> "Abilities":
         return Abilities(change(self.mean), change(self.sd), self.density.mapped(change))
@@ -282,6 +347,16 @@ def _direct(
     stretch = np.sqrt(variance / (1 + ratio**2))
     delta = ratio * stretch / half_mean
     return ratio * stretch, stretch, delta / np.sqrt(1 - delta**2)
+
+
+def _ramps(normal: Vector) -> tuple[Vector, Vector]:
+    """Along a new last axis: a straight line and each step's integral; and the slopes of these."""
+    past = normal[..., None] / _APART + (N_BENDS - 1) / 2 - np.arange(N_BENDS)
+    outer, inner = (np.maximum(reach - abs(past), 0) for reach in (1.5, 0.5))
+    wide, narrow, line = outer * outer * outer, 3 * inner * inner * inner, normal[..., None]
+    ramps = _APART * (np.maximum(past, 0) + (wide * outer - narrow * inner) / 24)
+    steps = np.where(past > 0, 1 - (wide - narrow) / 6, (wide - narrow) / 6)
+    return np.append(line, ramps, axis=-1), np.append(np.ones_like(line), steps, axis=-1)
 
 
 def _nearly_most(values: Vector) -> float:

@@ -5,20 +5,18 @@ them in `effects["shape"]`, so their meaning must not change. docs/shapes.md giv
 """
 
 from dataclasses import dataclass, field, fields
-from functools import cache
 from typing import ClassVar, Literal
 
 import numpy as np
-from scipy.special import softmax
 
 from irt_core.errors import InputError
 from irt_core.models.latent.density import (
-    Abilities,
+    N_BENDS,
     Density,
     SkewNormalDensity,
     SkewTDensity,
+    WarpedNormal,
     half_t_skewness,
-    mixed,
 )
 from irt_core.models.latent.design import Design
 from irt_core.models.parameters import Draws, Parameter, Role
@@ -33,9 +31,6 @@ TAIL_DF = Parameter("tail_df", Role.ABILITY, "degrees of freedom of ability's ta
 MOST_ASYMMETRY = 0.99
 _HALF_NORMAL_SKEWNESS = np.sqrt(2) * (4 - np.pi) / (np.pi - 2) ** 1.5
 _LEAST_DF, _MOST_LOG_DF = 4, 8
-_CENTRES, _WIDTH = 0.4 * (np.arange(28) - 13.5), 0.3
-_NORMAL_LOG_SHARES = -(_CENTRES**2) / (2 - 2 * _WIDTH**2)
-_BUMPS, _BUMP_WIDTH = 0.9 * np.arange(-5, 6), 0.65
 
 
 @dataclass(frozen=True)
@@ -55,11 +50,6 @@ class _Shape(Part):
     @property
     def value_priors(self) -> list[Normal]:
         raise NotImplementedError
-
-    @property
-    def basis(self) -> Vector:
-        """From its values to the numbers that Stan's density takes."""
-        return np.eye(len(self.value_priors))
 
     def by_group(self, effects: Draws) -> Vector:
         """(..., group, value)."""
@@ -153,42 +143,30 @@ class SkewT(_Shape):
 class FlexibleShape(_Shape):
     """Abilities of any smooth shape, such as one with two humps, drawn toward the normal.
 
-    It is a mixture of 28 narrow normals, whose log shares depart smoothly from a normal's.
+    It is a normal distribution that is stretched more in some parts than in others.
 
     Attributes:
-        departure: The prior of each coefficient of that departure. A wider one allows odder shapes.
+        bend: The prior of the change in the log of that stretch, at each of 16 steps. A wider one
+            allows odder shapes.
     """
 
-    departure: Normal = field(default_factory=Normal)
+    bend: Normal = field(default_factory=lambda: Normal(0, 0.3))
     kind: Literal["flexible"] = field(default="flexible", repr=False, kw_only=True)
-    name, noun = "flexible", "a smooth mixture of normals"
-    stan_code, measures, n_free = 3, (SKEWNESS, KURTOSIS), len(_BUMPS) - 3
+    name, noun = "flexible", "of flexible shape (a smoothly warped normal)"
+    stan_code, measures, n_free = 3, (SKEWNESS, KURTOSIS), N_BENDS
     has_asymmetry = False
-    latex = r"\text{{normal mixture}}({}), \text{{ log shares }} w_0 + B e"
+    latex = r"\text{{warped normal}}({}, e_1, \ldots, e_{{16}})"
 
     @property
     def value_priors(self) -> list[Normal]:
-        return [self.departure] * len(_BUMPS)
+        return [self.bend] * N_BENDS
 
-    @property
-    def basis(self) -> Vector:
-        return _departures()
-
-    def density(self, values: Vector) -> Density:
-        shares = np.moveaxis(self._shares(values), -1, 0)
-        one = np.ones(shares.shape[1:])
-        return mixed(list(shares), [Abilities(x * one, _WIDTH * one) for x in _CENTRES]).density
+    def density(self, values: Vector) -> WarpedNormal:
+        return WarpedNormal(values)
 
     def _measured(self, effects: Draws) -> list[Vector]:
-        shares = self._shares(self.by_group(effects))
-        gaps = _CENTRES - (shares @ _CENTRES)[..., None]
-        second, third, fourth = ((shares * gaps**n).sum(axis=-1) for n in (2, 3, 4))
-        # The parts' own width adds to the second cumulant alone.
-        variance = second + _WIDTH**2
-        return [third / variance**1.5, (fourth - 3 * second**2) / variance**2]
-
-    def _shares(self, values: Vector) -> Vector:
-        return softmax(_NORMAL_LOG_SHARES + values @ self.basis.T, axis=-1)
+        density = self.density(self.by_group(effects))
+        return [density.moment(3), density.moment(4) - 3]
 
 
 Shape = SkewNormal | SkewT | FlexibleShape
@@ -210,16 +188,3 @@ def for_groups(kind: Parameter, design: Design) -> list[Parameter]:
     if len(levels := design.groups.levels) == 1:
         return [kind]
     return [Parameter(kind.symbol, kind.role, f"{kind.noun} in {{}}").of(x) for x in levels]
-
-
-@cache
-def _departures() -> Vector:
-    """(centre, value): bumps, which grow outward as a skewed shape's departures do.
-
-    What would only move the sum, mean or variance of a normal's shares is taken out of them, since
-    standardising would undo it.
-    """
-    bumps = np.exp(-0.5 * ((_CENTRES[:, None] - _BUMPS) / _BUMP_WIDTH) ** 2)
-    bumps *= np.sqrt(1 + _BUMPS**2 / 4)
-    moments = softmax(_NORMAL_LOG_SHARES) * _CENTRES ** np.arange(3)[:, None] @ bumps
-    return bumps - bumps @ np.linalg.pinv(moments) @ moments
