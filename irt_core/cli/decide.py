@@ -28,7 +28,7 @@ from irt_core.store.record import json_bytes
 _FOLDER, _FILE = click.Path(path_type=Path), click.Path(dir_okay=False, path_type=Path)
 _CUT_FILES, _FORM_FILES = ("cut.json", "persons.csv"), ("form.json", "form.csv", "lengths.csv")
 _MARKS = {"multiple": True, "type": float, "metavar": "X"}
-_ITEMS = {"multiple": True, "metavar": "ITEMS"}
+_ITEMS: dict[str, Any] = {"multiple": True, "metavar": "ITEMS"}
 _SHARED: dict[str, tuple[str, dict[str, Any]]] = {
     "out": ("Folder for the results.", {"required": True, "type": _FOLDER}),
     "ability": ("A pass mark. Repeat it, or one of the next three, for several.", _MARKS),

@@ -45,7 +45,7 @@ class Judgement:
     curves: pd.DataFrame  # cut, ability, and the chance of passing: median, low, high
 
     def figure(self, name: str, cut: int = ALL) -> pd.Series:
-        return self.figures.loc[cut, name]  # type: ignore[return-value]
+        return self.figures.loc[cut, name]
 
 
 def judge(exam: Exam, rule: Rule) -> Judgement:

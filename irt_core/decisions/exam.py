@@ -111,7 +111,7 @@ class Exam:
         return int((self.fit.responses.n_categories[form] - 1).sum())
 
 
-def systematic_sample(weights: Vector, size: int) -> Indices:
+def systematic_sample(weights: np.ndarray, size: int) -> Indices:
     """Positions at even steps of the cumulative weight."""
     cumulative = np.cumsum(weights)
     return np.searchsorted(cumulative, (np.arange(size) + 0.5) / size * cumulative[-1])

@@ -37,7 +37,7 @@ def passing(draws: DrawSet, takers: Takers, tallies: list[Tally], abilities: Vec
                 tails = np.empty((len(own), parts[0].table.shape[-1]))
                 if (rest := own & ~summed).any():
                     tails[rest] = _expanded(parts, points, answered[rest], tally.needed[rest])
-                for kind in np.flatnonzero(summed):
+                for kind in np.flatnonzero(summed).tolist():
                     if kind in tally.patterns:
                         tails[kind] = _chance_of(parts, tally.patterns[kind])
                     else:
@@ -73,9 +73,8 @@ def _expanded(
     parts: list[ItemChances], points: Indices, answered: NDArray[np.bool_], needed: Vector
 ) -> Vector:
     """By Edgeworth's expansion, from the total's mean, variance and skewness."""
-    mean, variance, third = sum(
-        _cumulants(x, points[x.places], answered[:, x.places]) for x in parts
-    )
+    each = [_cumulants(x, points[x.places], answered[:, x.places]) for x in parts]
+    mean, variance, third = np.sum(each, axis=0)
     # A total is a whole number, which adds a twelfth to the variance of a smooth one.
     sd = np.sqrt(np.maximum(variance - 1 / 12, 1e-9))
     z, skewness = (needed[:, None] - mean) / sd, np.clip(third / sd**3, -2, 2)

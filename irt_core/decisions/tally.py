@@ -115,7 +115,7 @@ def _regressed(marker: Marker, rule: str, version: int, scores: Scores) -> Vecto
     chosen = indicators(scores, width)
     chosen -= chosen.mean(axis=0)
     ridge = chosen.T @ chosen + 0.01 * np.eye(chosen.shape[1])
-    return np.linalg.solve(ridge, chosen.T @ found).reshape(-1, width)
+    return np.linalg.solve(ridge, chosen.T @ found).astype(float).reshape(-1, width)
 
 
 def _whole_points(slopes: Vector, sizes: Indices, per_step: float) -> Indices:

@@ -22,8 +22,7 @@ from irt_core.decisions.standard import (
     Standard,
 )
 from irt_core.scoring.warm import warm_refusal
-from irt_core.store.entries import SavedFit
-from irt_core.views import Shown
+from irt_core.views.shown import NamedFit, Shown
 from pages.widgets.choices import kept, recall, remember
 from pages.widgets.display import plain
 from pages.widgets.uploads import file_uploader
@@ -45,7 +44,7 @@ _MOST_AREAS = 24  # that each get a field of their own
 
 
 def edit_standard(shown: Shown, with_form: bool = False) -> Standard:
-    fit, data, scale = shown.fit, shown.fits[0].fingerprint, shown.scale
+    fit, data, scale = shown.fit, shown.fit.responses.fingerprint, shown.scale
     kinds = [x for x in _KINDS if scale or x != SCALED]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         dimension = ""
@@ -94,14 +93,14 @@ def _mark(shown: Shown, kind: str, place: int, count: int, top: int) -> float:
         fields[SCALED] = "Score", None, None, usual, scale.sd / 10, "%g"
     label, *settings = fields[kind]
     within = {RAW_SCORE: top, SCALED: scale}.get(kind, "")
-    key = f"mark:{shown.fits[0].fingerprint}:{kind}:{within}:{place}:{count}"
+    key = f"mark:{shown.fit.responses.fingerprint}:{kind}:{within}:{place}:{count}"
     label = label if count == 1 else f"Mark {place + 1}: {label.lower()}"
     value = st.number_input(label, *settings, width=150, **kept(key))
     return value / 100 if kind == SHARE else float(value)
 
 
 def edit_blueprint(shown: Shown) -> Blueprint:
-    standard, data = edit_standard(shown), shown.fits[0].fingerprint
+    standard, data = edit_standard(shown), shown.fit.responses.fingerprint
     exam = Exam.of(shown.fit, standard.dimension)
     items, scope = [shown.fit.responses.items[k] for k in exam.own], f"{data}:{standard.dimension}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -146,7 +145,7 @@ def _range(shown: Shown, exam: Exam) -> tuple[float, ...]:
             step=step,
             format="%g",
             width=140,
-            **kept(f"form-range:{shown.fits[0].fingerprint}:{label}:{scale}"),
+            **kept(f"form-range:{shown.fit.responses.fingerprint}:{label}:{scale}"),
         )
         ends.append(scale.ability_at(value, exam.fit) if scale else value)
     return tuple(ends)
@@ -154,7 +153,7 @@ def _range(shown: Shown, exam: Exam) -> tuple[float, ...]:
 
 def _areas_from_file(shown: Shown) -> Areas:
     """The areas are kept, since Streamlit empties an uploader that was out of sight."""
-    key = f"form-file:{shown.fits[0].fingerprint}"
+    key = f"form-file:{shown.fit.responses.fingerprint}"
     label = "A table with a row for each item, and a column for its area"
     if file := file_uploader(label, list(SUFFIXES), max_upload_size=10, key=f"upload:{key}"):
         table = blueprints.area_table(shown.fit, file.getvalue(), file.name)
@@ -180,7 +179,7 @@ def _minimums(areas: Areas, scope: str) -> dict[str, int]:
         }
 
 
-def offer_to_keep(saved: SavedFit, settings: Settings) -> None:
+def offer_to_keep(saved: NamedFit, settings: Settings) -> None:
     kind = type(settings).__name__
     label = (
         "Use these marks in the report, and for new people on the Score page"
@@ -191,7 +190,7 @@ def offer_to_keep(saved: SavedFit, settings: Settings) -> None:
     remember(f"decided:{kind}:{saved.id}", to_json(settings) if wanted else None)
 
 
-def decided(saved: SavedFit, *kinds: type) -> tuple[Any, ...]:
+def decided(saved: NamedFit, *kinds: type) -> tuple[Any, ...]:
     """The settings that were kept for this fit, as they were last shown."""
     stored = (recall(f"decided:{x.__name__}:{saved.id}") for x in kinds or (Standard, Blueprint))
     return tuple(map(from_json, filter(None, stored)))

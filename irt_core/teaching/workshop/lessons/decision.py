@@ -44,7 +44,7 @@ class RealPilot:
     def run(self) -> Responses:
         whole = load_example("icar")
         order = np.random.default_rng(self.seed).permutation(whole.n_persons)
-        order = order[whole.answered.any(axis=1)[order]]
+        order = order[whole.answered[order].any(axis=1)]
         rows = np.sort(order[self.n_persons :] if self.others else order[: self.n_persons])
         return replace(
             whole,
@@ -102,7 +102,7 @@ def _outcome(share: float, length: int, others: Fit, usual: Fit, pilot: Fit) -> 
     steps = [
         f"**The file** has a row for each of {len(answered)} people, and a column for each item: 1 "
         f"for right, 0 for wrong, and blank for the {1 - answered.mean():.0%} that they skipped.",
-        f"**The item review** of the fit: {review_findings(pilot, review_items(pilot))[0]}",
+        f"**The fit** pools the items. {review_findings(pilot, review_items(pilot))[0]}",
         f"**The pass mark** that passes {share:.0%} of them is an ability of {ability:z.2f}, or "
         f"{raw_score} right answers of 16.",
         f"**The short form** that measures best there is {', '.join(f'`{x}`' for x in items)}. Its "
