@@ -76,7 +76,7 @@ def test_a_model_file_names_the_setting_only_where_it_is_on():
     assert model_from_json(model_to_json(KEPT)) == KEPT != MODEL
 
 
-@pytest.mark.parametrize("response", ["1pl", "2pl-probit", "3pl", "graded", "gpcm", "rsm"])
+@pytest.mark.parametrize("response", ["1pl", "2pl-skew-normal", "3pl", "graded", "gpcm", "rsm"])
 @pytest.mark.parametrize("fixed", [True, False])
 def test_every_kind_of_item(response, fixed):
     items = true_items(response, 12)
@@ -121,3 +121,12 @@ def test_a_fit_with_testlets_is_no_bank(tmp_path):
     (tmp_path / "items.csv").write_text(rows)
     with pytest.raises(irt.InputError, match="link the two fits"):
         irt.read_bank(tmp_path / "items.csv")
+
+
+@pytest.mark.parametrize("shape", ["skewed", "two peaks"])
+def test_abilities_that_are_not_normal_do_not_pass_for_drift(shape):
+    rng = np.random.default_rng(0)
+    skewed = (rng.gamma(2, 1, 5000) - 2) / 2**0.5
+    abilities = skewed if shape == "skewed" else rng.normal(rng.choice([-1.2, 1.2], 5000), 0.5)
+    assert freed(answers(ITEMS, 5000, abilities, 0), MODEL) == ()
+    assert freed(answers(changed(ITEMS, [4], 0.7), 5000, abilities, 0), MODEL) == ("q4",)

@@ -10,6 +10,7 @@ from scipy.optimize import brentq
 
 import irt_core as irt
 from irt_core.analysis.linking.unshrunk import item_curves
+from irt_core.models.latent.density import SkewNormalDensity
 from irt_core.models.response import RESPONSES
 from tests.known_fits import uneven_responses
 from tests.linking.pilots import SHORT, answers, changed, renamed, true_items
@@ -204,3 +205,28 @@ def test_what_cannot_be_linked_says_why(base):
     assert irt.link(scattered, base, keep_drifted=True).warnings
     with pytest.raises(irt.InputError, match="no scores to link"):
         irt.link(base, base).persons(pd.DataFrame())
+
+
+def test_skewed_abilities_and_a_skewed_link():
+    items, rng = true_items("2pl-cloglog", 14), np.random.default_rng(0)
+    abilities = 0.5 + 1.2 * SkewNormalDensity(np.array(0.8)).sample(rng, (1000,))
+    first = answers(changed(items, [0], 1), 1000, abilities, 0, "2pl-cloglog", seed=1)
+    second = answers(items, 1000, response="2pl-cloglog", seed=2)
+    model = irt.Model("2pl-cloglog", abilities="skew-normal")
+    found = irt.link(irt.fit(first, model, sampling=SHORT, cores=1), mml(second, "2pl-cloglog"))
+    assert "q0" in drifted(found) and len(drifted(found)) <= 2
+    assert_near(found, 1.2, 0.5)
+
+
+def test_a_fit_with_testlets_is_linked_by_its_averaged_curves():
+    responses = irt.simulate(1200, 12, n_testlets=3)
+    halves = [
+        irt.Responses(responses.scores[x], responses.items, responses.persons[x])
+        for x in (slice(600), slice(600, None))
+    ]
+    model = irt.Model("pooled", testlets=irt.Testlets())
+    found = irt.link(*(irt.fit(x, model, sampling=SHORT, cores=1) for x in halves))
+    assert_near(found, 1, 0)
+    assert "testlets" in found.notes[0]
+    own, linked = (x.query("parameter == 'specific'") for x in (found.fit.items, found.items()))
+    np.testing.assert_allclose(linked["median"], own["median"], atol=0.03)
