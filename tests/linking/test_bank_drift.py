@@ -36,7 +36,7 @@ def kept():
 
 
 def mean(fit):
-    return fit.population.set_index("parameter")["median"]["mean[all]"]
+    return fit.population.set_index("parameter").loc["mean[all]"]
 
 
 def freed(responses, model):
@@ -44,7 +44,8 @@ def freed(responses, model):
 
 
 def test_three_of_ten_no_longer_move_the_mean(default, kept):
-    assert mean(default) == pytest.approx(0.75, abs=0.15) and mean(kept) > 1.1
+    assert mean(default)["median"] == pytest.approx(0.75, abs=0.15)
+    assert mean(kept)["hdi_low"] > 0.75
     assert default.layout.drifted == ("q0", "q1", "q2")
     b = default.items[default.items["parameter"] == "b"]
     assert (b["hdi_high"][:3] < ITEMS["b"][:3] - 1).all()
