@@ -10,6 +10,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from irt_core.data.artefacts import computed_items
 from irt_core.data.responses import Responses
 from irt_core.data.values import listed
 from irt_core.engines.engine import Request
@@ -27,6 +28,7 @@ _USUAL_CORRELATION = 0.1  # of two items of a weak test; too small a sample cann
 # In logits per SD, as of a right/wrong item. Real items lie between about 0.4 and 3.
 _FLAT, _STEEP, _STEP = 0.3, 4.0, 8.0
 _MOST_NAMED = 5
+_OWN_TO_A_SUBTOTAL = 0.3  # of its variance, at most, by rounding
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,9 @@ def suspicions(responses: Responses, signed: bool = True) -> list[Suspicion]:
         first, second = i[copies], j[copies]
         cause = _copies(responses, first, second)
         found.append(Suspicion(cause, lambda slopes: slopes[np.r_[first, second]].max() > _STEP))
+    if computed := computed_items(responses, _OWN_TO_A_SUBTOTAL):
+        totals = np.isin(responses.items, list(computed))
+        found.append(Suspicion(_subtotals(computed), lambda slopes: slopes[totals].max() > _STEEP))
     # Reversed items hide from the first of these sums, and many weak ones from the second.
     together = max(z.sum(), (z**2 - 1).sum() / np.sqrt(2)) / np.sqrt(len(z))
     would_show = _USUAL_CORRELATION * np.sqrt(n.sum()) > _CLEAR_Z + 1
@@ -121,6 +126,15 @@ def _copies(responses: Responses, first: np.ndarray, second: np.ndarray) -> str:
         f"Some items are copies, or mirror images, of others: {'; '.join(pairs[:_MOST_NAMED])}"
         f"{more}. The model takes their agreement for perfect measurement, and the scores follow "
         f"them alone. Drop {listed(items[k] for k in sorted(originals))}, and fit again."
+    )
+
+
+def _subtotals(computed: dict[str, tuple[str, ...]]) -> str:
+    named = [f"{item!r} from {listed(parts)}" for item, parts in computed.items()]
+    return (
+        f"Some columns seem to be computed from other items, as a subtotal is: {'; '.join(named)}. "
+        "The model counts those answers twice, and takes their agreement for near-perfect "
+        f"measurement. Drop {listed(computed)}, and fit again."
     )
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from irt_core.analysis.items.artefacts import computed_items
 from irt_core.analysis.items.classical import (
     alpha,
     by_total_score,
@@ -13,6 +12,7 @@ from irt_core.analysis.items.classical import (
     item_statistics,
     warnings,
 )
+from irt_core.data.artefacts import computed_items
 from irt_core.data.examples import EXAMPLES, load_example
 from irt_core.data.reading.read import read_responses
 from irt_core.data.reading.scoring import reverse_items

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from irt_core.analysis.items.artefacts import computed_items, zero_rows
 from irt_core.analysis.items.dimensionality import separate_scales
 from irt_core.analysis.items.keys import better_keys
 from irt_core.analysis.items.variation import unused_categories, without_variation
+from irt_core.data.artefacts import computed_items, zero_rows
 from irt_core.data.questions import Choice
 from irt_core.data.reading.agreement import misplaced_ends
 from irt_core.data.reading.reading import Code

@@ -12,7 +12,6 @@ import pandas as pd
 
 from irt_core.analysis.checks.groups import Mask
 from irt_core.analysis.items import classical
-from irt_core.analysis.items.artefacts import computed_items
 from irt_core.analysis.items.dimensionality import separate_scales
 from irt_core.analysis.items.estimates import meaningful_items
 from irt_core.analysis.items.keys import CLEAR_Z, rival_options
@@ -23,6 +22,7 @@ from irt_core.analysis.items.slopes import (
     without_difficulty,
 )
 from irt_core.analysis.items.variation import without_variation
+from irt_core.data.artefacts import computed_items
 from irt_core.data.responses import Responses
 from irt_core.data.values import counted, listed
 from irt_core.models.patterns import Indices

@@ -34,6 +34,7 @@ _FIRST_STEP = 0.25
 _MAX_DEPTH = 7
 _WORTH_SAYING = 3  # seconds left
 _LEAST_ROOM = 65_536  # bytes
+_CUT_SHORT = "Stan's output was cut short. Try again."
 
 
 class DiskFullError(WorkbenchError):
@@ -195,22 +196,34 @@ def to_json(data: dict[str, Any]) -> str:
 
 def read_draws(files: list[str]) -> dict[str, Vector]:
     """Arrow reads these several times faster than cmdstanpy does."""
-    texts = (Path(file).read_bytes().split(b"\n") for file in files)
-    chains = [[line for line in text if line.strip() and line[:1] != b"#"] for text in texts]
-    if len({len(lines) for lines in chains}) > 1:
-        raise WorkbenchError("Stan's output was cut short. Try again.")
-    names = chains[0][0].decode().strip().split(",")
-    # As one column, since Arrow spends longer on setting a column up than on a thousand numbers.
-    column = b"\n".join(line for lines in chains for line in lines[1:]).replace(b",", b"\n")
+    names, first_chain = _read_chain(files[0])
+    numbers = np.empty((len(files), *first_chain.shape))
+    for number, file in enumerate(files):
+        chain = _read_chain(file)[1] if number else first_chain
+        if chain.shape != first_chain.shape:
+            raise WorkbenchError(_CUT_SHORT)
+        numbers[number] = chain
+    variables, first = np.unique([name.split(".")[0] for name in names], return_index=True)
+    parts = np.split(numbers, np.sort(first)[1:], axis=2)
+    return dict(zip(variables[np.argsort(first)].tolist(), parts, strict=True))
+
+
+def _read_chain(file: str) -> tuple[list[str], Vector]:
+    with Path(file).open("rb", buffering=1 << 20) as text:
+        lines = (line for line in text if line[:1] not in b"#\r\n")
+        names = next(lines, b"").decode().strip().split(",")
+        # As one column, since Arrow spends longer on setting one up than on a thousand numbers.
+        column = b"".join(line.replace(b",", b"\n") for line in lines)
+    if not column:
+        raise WorkbenchError(_CUT_SHORT)
     table = csv.read_csv(
         pa.BufferReader(column),
         csv.ReadOptions(use_threads=False, column_names=["value"]),
         convert_options=csv.ConvertOptions(column_types={"value": pa.float64()}),
     )
-    numbers = np.array(table["value"]).reshape(len(files), -1, len(names))
-    variables, first = np.unique([name.split(".")[0] for name in names], return_index=True)
-    parts = np.split(numbers, np.sort(first)[1:], axis=2)
-    return dict(zip(variables[np.argsort(first)].tolist(), parts, strict=True))
+    if len(table) % len(names):
+        raise WorkbenchError(_CUT_SHORT)
+    return names, table["value"].to_numpy().reshape(-1, len(names))
 
 
 class _RowCounter:

@@ -33,6 +33,8 @@ _EFFORTS = (_Effort(0.72, 40, 90), _Effort(0.95, 150, 400), _Effort(0.995, 300, 
 # The outliers' part of a loading's posterior costs acceptance that a smaller step does not win
 # back, and that step would double the length of many trajectories.
 _FIRST_WITH_OUTLIERS = replace(_EFFORTS[0], acceptance=0.66)
+# With hundreds of items a cautious step needs 31 to a trajectory, where a bolder one needs 15.
+_FIRST_WITH_MANY_ITEMS, _MANY_ITEMS = replace(_EFFORTS[0], acceptance=0.58), 200
 _SETTLING_DRAWS = 60
 
 
@@ -67,6 +69,7 @@ def _persist(
 
     remedies: list[str] = []
     first = _FIRST_WITH_OUTLIERS if posterior.layout.model.item_prior.signed else _EFFORTS[0]
+    first = _FIRST_WITH_MANY_ITEMS if posterior.layout.responses.n_items > _MANY_ITEMS else first
     for effort in (first, *_EFFORTS[1:]):
         again = " again, with smaller steps" if remedies else ""
         # Groups, clusters and shapes add correlations, which a second, longer pilot learns.

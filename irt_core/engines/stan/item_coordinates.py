@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import ndtri
 
+from irt_core.engines.stan import scale_directions
 from irt_core.engines.stan.approximation import Approximation
 from irt_core.engines.stan.coordinates import Coordinates, scale_coordinate
 from irt_core.engines.stan.item_regression import feature_coordinates
@@ -50,9 +51,11 @@ def item_coordinates(
     }
     tau_scale = np.minimum(np.where(at_zero, 2.1, 0.9) / np.sqrt(n_pooled), 0.7)
     shares = ndtri(population.shares ** population.share_priors[:, 0])
-    coordinates = Coordinates.of(
-        0, free=np.r_[is_new & own_slope, is_new], data=data
-    ) + Coordinates.of(
+    free, moves, shared = np.r_[is_new & own_slope, is_new], None, None
+    if scale_directions.is_long_test(layout):
+        moves = scale_directions.scale_moves(start, layout)
+        shared = scale_directions.for_values(start, moves, free)
+    coordinates = Coordinates.of(0, free=free, data=data, shared=shared) + Coordinates.of(
         [0, 0, *map(scale_coordinate, population.tau, noise), 0, *shares],
         [1, 1, *tau_scale, (3 + n_pooled[1] / 3) ** -0.5, 0.4, 0.5],
         [*item_prior_data(model)["learnt"], *[prior.signed and own_slope] * 2],
@@ -61,7 +64,7 @@ def item_coordinates(
     return (
         coordinates
         + features
-        + _extras_given_items(start, layout)
+        + _extras_given_items(start, layout, moves)
         + Coordinates.of(0, 0.7, uncertain)
     )
 
@@ -94,7 +97,7 @@ def _for_loadings(
     return np.column_stack([z, for_z, p, for_p, shapes, is_new, side, loads.argmax(axis=1)])
 
 
-def _extras_given_items(start: Approximation, layout: Layout) -> Coordinates:
+def _extras_given_items(start: Approximation, layout: Layout, moves: Vector | None) -> Coordinates:
     """The extras' normal approximation given the first two values."""
     values, score, information = start.values, start.score, start.information
     covariance = np.linalg.inv(information[:, 2:, 2:])
@@ -102,6 +105,7 @@ def _extras_given_items(start: Approximation, layout: Layout) -> Coordinates:
     mode = values[:, 2:] + (covariance @ score[:, 2:, None])[..., 0]
     # An item's extras come first among its slots, so the factor of its own block is a corner.
     factor = np.linalg.cholesky(covariance)
+    by_moves = None if moves is None else factor.mT @ information[:, 2:, :2] @ moves
     known, known_values, known_se = layout.known_extras
     mode[known], regression[known] = known_values, 0
     factor[known] = np.nan_to_num(known_se[..., None]) * np.eye(factor.shape[1])
@@ -117,4 +121,6 @@ def _extras_given_items(start: Approximation, layout: Layout) -> Coordinates:
     by_own = sparse.csr_array(entries, (n_extras, n_extras))
     data = csr_data("extra_map", sparse.hstack([by_own, by_values], format="csr"))
     data["extra_offset"] = mode[item, slot] - by_values @ values[:, :2].T.ravel()
-    return Coordinates.of(0, free=factor[item, slot, slot] > 0, data=data)
+    free = factor[item, slot, slot] > 0
+    shared = None if by_moves is None else scale_directions.for_extras(by_moves[item, slot], free)
+    return Coordinates.of(0, free=free, data=data, shared=shared)

@@ -8,6 +8,9 @@ from irt_core.posterior.sampling import Sampling
 # A draw is worth about half an independent one for an SD. With fewer than this many for each unit
 # of the target, R-hat would often miss its limit by chance alone.
 _DRAWS_PER_ESS = 2.2
+# The largest R-hat of many is larger by chance, so beyond this many coordinates that grows with
+# their logarithm, at this rate.
+_MANY, _RATE = 150, 0.2
 # A draw's work is about coordinates × (patterns + an overhead). This much takes a fraction of a
 # second, and is not worth saving: in a small sample, the medians' Monte Carlo error counts most.
 _NEARLY_FREE, _OVERHEAD = 44_000_000, 100
@@ -23,7 +26,8 @@ def first_draws(sampling: Sampling, n_coordinates: int, n_patterns: int) -> int:
     if not (sampling.target_ess and sampling.persist):
         return sampling.draws
     free = _NEARLY_FREE / (n_coordinates * (n_patterns + _OVERHEAD))
-    needed = max(_DRAWS_PER_ESS * sampling.target_ess, free)
+    for_many = 1 + _RATE * math.log(max(n_coordinates / _MANY, 1))
+    needed = max(for_many * _DRAWS_PER_ESS * sampling.target_ess, free)
     return min(_rounded(needed / sampling.chains), sampling.draws)
 
 

@@ -49,6 +49,12 @@ class LoadingPosterior:
         return self.weight[:2].sum(axis=0)
 
     @property
+    def variance(self) -> Vector:
+        """Over all the parts."""
+        apart = self.mean - (self.weight * self.mean).sum(axis=0)
+        return (self.weight * (self.sd**2 + apart**2)).sum(axis=0)
+
+    @property
     def sign(self) -> Vector:
         """Its likelier direction, if it is none."""
         return np.where(self.weight[1] > self.weight[0], -1, 1)

@@ -1,5 +1,6 @@
 """The posterior of stan/unidimensional.stan."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from irt_core.engines.stan.person_coordinates import (
 )
 from irt_core.engines.stan.posterior import Posterior
 from irt_core.engines.stan.run import Run
+from irt_core.engines.stan.scale_directions import is_long_test
 from irt_core.engines.stan.shape_coordinates import likely_density, shape_coordinates
 from irt_core.models.latent.density import Abilities
 from irt_core.models.layout import Layout
@@ -61,6 +63,10 @@ class GridPosterior(Posterior):
     def _points(self, grid_density: float) -> dict[str, Any]:
         points = Grid.spaced(self.spacing, density=grid_density, extent=self.extent).points
         return {"n_points": len(points), "grid": points}
+
+    def settled(self, pilot: Callable[[Posterior], Run]) -> Self:
+        """A long test's first run moves too little along the scale to show how far it can go."""
+        return self.tuned(pilot(self)) if is_long_test(self.layout) else self
 
     def tuned(self, pilot: Run) -> Self:
         response, answered = self.layout.model.response, self.layout.responses.answered

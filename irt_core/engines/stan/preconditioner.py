@@ -19,6 +19,9 @@ _SHRINKAGE = 0.3
 # Directions whose variance is off by less than this factor are not worth their cost.
 _CUTOFF = 1.6
 _MAX_DIRECTIONS = 32
+# The bulk of the coordinates sets the step size. So a few directions among many can be given more
+# than their variance, by the root of the coordinates over this, and are then crossed sooner.
+_BULK, _MOST_HASTE = 150, 3.0
 
 
 @dataclass(frozen=True)
@@ -59,15 +62,16 @@ class Preconditioner:
         x, gradient = (x - centre) / scale, (gradient - gradient.mean(axis=0)) * scale
 
         seen = np.vstack([x, gradient]).T
-        if self.subspace is None:
-            basis = np.linalg.qr(seen)[0]
-        else:
-            basis = self.subspace @ np.linalg.qr(self.subspace.T @ seen)[0]
-        of_draws, of_gradients = (_covariance(values @ basis) for values in (x, gradient))
+        basis, shrinkage, haste = self._basis(seen, scale), _SHRINKAGE, 1.0
+        if self.subspace is not None:
+            shrinkage *= min(basis.shape[1] / len(x), 1) ** 2
+            if basis.shape[1] <= _MAX_DIRECTIONS:
+                haste = np.clip(np.sqrt(len(scale) / _BULK), 1, _MOST_HASTE)
+        of_draws, of_gradients = (_covariance(y @ basis, shrinkage) for y in (x, gradient))
         root = _matrix_function(of_gradients, np.sqrt)
         inverse_root = np.linalg.inv(root)
         mean = inverse_root @ _matrix_function(root @ of_draws @ root, np.sqrt) @ inverse_root
-        variances, directions = np.linalg.eigh(mean)
+        variances, directions = np.linalg.eigh(haste * mean)
         oddness = np.abs(np.log(variances))
         kept = np.argsort(-oddness)[: min(np.sum(oddness > np.log(_CUTOFF)), _MAX_DIRECTIONS)]
         stretch = np.sqrt(variances[kept]) - 1
@@ -79,12 +83,20 @@ class Preconditioner:
             stretch=stretch,
         )
 
+    def _basis(self, seen: Vector, scale: Vector) -> Vector:
+        """Orthonormal columns for as much of these scaled columns as lies in the subspace."""
+        if self.subspace is not None:
+            scaled = self.subspace.multiply(1 / scale[:, None])
+            scaled = scaled.multiply(scaled.power(2).sum(axis=0) ** -0.5)
+            seen = scaled @ np.linalg.qr(scaled.T @ seen)[0]
+        return np.linalg.qr(seen)[0]
+
     def _stretched(self, values: Vector, stretch: Vector) -> Vector:
         return values + (values @ self.directions * stretch) @ self.directions.T
 
 
-def _covariance(centred: Vector) -> Vector:
-    return centred.T @ centred / len(centred) + _SHRINKAGE * np.eye(centred.shape[1])
+def _covariance(centred: Vector, shrinkage: float) -> Vector:
+    return centred.T @ centred / len(centred) + shrinkage * np.eye(centred.shape[1])
 
 
 def _matrix_function(symmetric: Vector, function: Callable[[Vector], Vector]) -> Vector:

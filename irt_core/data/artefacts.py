@@ -22,8 +22,11 @@ def zero_rows(responses: Responses) -> int:
     return zeros if heap or zeros >= max(0.25 * len(points), 5) else 0
 
 
-def computed_items(responses: Responses) -> dict[str, tuple[str, ...]]:
-    """Item -> the items whose sum gives its score, as for a subtotal, a rounded mean or a copy."""
+def computed_items(responses: Responses, most_own: float = np.inf) -> dict[str, tuple[str, ...]]:
+    """Item -> the items whose sum gives its score, as for a subtotal, a rounded mean or a copy.
+
+    `most_own` skips an item if the others leave more than this share of its variance unexplained.
+    """
     scores = responses.scores[:: 1 + responses.n_persons // _MOST_ROWS]
     present = scores >= 0
     means = scores.clip(0).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
@@ -33,7 +36,8 @@ def computed_items(responses: Responses) -> dict[str, tuple[str, ...]]:
     precision = np.linalg.inv(products + np.diag(0.01 * products.diagonal() + 1e-6))
     unexplained = 1 / precision.diagonal() / np.maximum(products.diagonal(), 1e-9)
     found: dict[int, list[int]] = {}
-    for item in sorted(np.argsort(unexplained)[:_MOST_CANDIDATES], reverse=True):
+    likeliest = np.argsort(unexplained)[:_MOST_CANDIDATES]
+    for item in sorted(likeliest[unexplained[likeliest] <= most_own], reverse=True):
         # A row of the precision matrix holds the item's regression on the others, negated.
         ranked = [k for k in np.argsort(precision[item]) if precision[item, k] < 0]
         ranked = [k for k in ranked if k not in found][:_MOST_PARTS]
