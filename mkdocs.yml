@@ -61,6 +61,7 @@ nav:
       - item-features.md
       - Groups, DIF and banks: populations.md
       - dimensions.md
+      - Shapes and skewed links: shapes.md
       - engines.md
   - After a fit:
       - item-review.md
@@ -93,6 +94,7 @@ nav:
       - evidence/detection.md
       - Decisions: evidence/decisions.md
       - Linking: evidence/linking.md
+      - evidence/shapes.md
       - evidence/speed.md
       - Replication: evidence/replication.md
   - Project:

@@ -28,6 +28,7 @@ from benchmarks import (
     rivals,
     sampler_growth,
     scale,
+    shapes,
     speed,
 )
 from benchmarks.records import recorded
@@ -68,6 +69,8 @@ _PARTS: dict[str, Callable[[], pd.DataFrame]] = {
     "real-promises": decisions.real_tests,
     "hard-promises": decisions.hard_cases,
     "decision-growth": decisions.growth,
+    "shape-coverage": shapes.coverage,
+    "shape-peers": shapes.peers,
     "dif": populations.dif,
     "link-coverage": linking.coverage,
     "link-drift": linking.drift,

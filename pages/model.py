@@ -53,7 +53,7 @@ with st.container(border=True):
     model_editor.kind_pickers(model, responses)
     if not model.latent.multidimensional:
         edit_shape(model)
-    if model.latent.multidimensional:
+    else:
         names = ", ".join(dimension.name for dimension in model.latent.dimensions)
         st.page_link(
             "pages/dimensions.py",

@@ -16,7 +16,7 @@ from irt_core.models.priors import Vector, check_range
 from irt_core.models.response import ResponseModel
 
 LEAST_SLOPE, FARTHEST = 0.001, 100
-_RANGES = {"a": (LEAST_SLOPE, 50), "c": (0, 0.999), "u": (0.001, 1)}
+_RANGES = {"a": (LEAST_SLOPE, 50), "c": (0, 0.999), "u": (0.001, 1), "skew": (-0.99, 0.99)}
 # Those that banks have, with the value at which each does nothing, and a model that estimates it.
 _ASYMPTOTES = {"c": ("a guessing", 0.0, "3PL"), "u": ("an upper asymptote", 1.0, "4PL")}
 _TOLERANCE = 0.005  # files round 1/3 to 0.33

@@ -19,7 +19,7 @@ from irt_core.models.item_table import as_typed, text_rows
 from irt_core.models.latent.testlets import SPECIFIC
 from irt_core.models.response import Graded, PartialCredit, ResponseModel
 
-_PARAMETER = re.compile(r"[abd]\d{0,2}|[cgu]|ak\d{1,2}")
+_PARAMETER = re.compile(r"[abd]\d{0,2}|[cgu]|skew|ak\d{1,2}")
 _ERROR = re.compile(r"se[ _.]?(\w+)|(\w+?)[ _.]?se")
 _SYNONYMS = {"a1": "a", "g": "c", "discrimination": "a", "slope": "a", "difficulty": "b"}
 _SYNONYMS |= {"guessing": "c", "intercept": "d"}
@@ -208,4 +208,8 @@ def _converted(item: str, values: Values, rated: bool) -> Values:
         locations = {"b1": locations["b"]}
     if not locations or steps != list(range(1, len(steps) + 1)):
         raise InputError(f"The bank lacks a difficulty or a threshold of {item!r}.")
-    return {"a": (a, a_error)} | locations | {name: values[name] for name in "cu" if name in values}
+    return (
+        {"a": (a, a_error)}
+        | locations
+        | {name: values[name] for name in ("c", "u", "skew") if name in values}
+    )

@@ -19,7 +19,7 @@ class Role(Enum):
     SLOPE = auto()
     DIFFICULTY = auto()  # a place on the ability scale, which a flat item does not have
     INTERCEPT = auto()
-    ASYMPTOTE = auto()
+    ASYMPTOTE = auto()  # or another trait of a curve's form, which no change of scale moves
     ITEM_POPULATION = auto()
     ABILITY = auto()  # of the latent distribution
 

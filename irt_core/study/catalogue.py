@@ -22,6 +22,7 @@ SHIPPED = {
     "tau-priors": "Priors for τ (shipped)",
     "gpcm": "Partial credit, pooled and separate (shipped)",
     "planning": "Sample sizes (shipped)",
+    "normality": "What assuming normality costs (shipped)",
 }
 
 _LOG = "run.log"
