@@ -1,5 +1,8 @@
-"""How the cost of 100 iterations, after a pilot, follows the items, the gaps and the clusters."""
+"""How the cost of a default fit with scores follows the items, the gaps and the clusters."""
 
+import multiprocessing
+import resource
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -7,32 +10,28 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.records import recorded, timed
-from benchmarks.speed import Measure
+from benchmarks.speed import Measure, warm_up
 from irt_core.data.responses import MISSING, Responses
-from irt_core.engines.engine import program_for
-from irt_core.engines.stan.chains import Chains, to_json
-from irt_core.engines.stan.on_grid import GridPosterior
+from irt_core.engines.fitting import fit
 from irt_core.models.item_prior.kinds import PooledItems
-from irt_core.models.layout import Layout
 from irt_core.models.model import Model
 from irt_core.models.response import RESPONSES
-from irt_core.posterior.sampling import Sampling
-from irt_core.progress import silent
 from irt_core.simulation import simulate
 from irt_core.simulation.populations import SchoolSimulation
-from irt_core.toolchain.build import executable
 
 _ANSWERED = 25
-_SHORT, _WARMUP, _ACCEPTANCE = Sampling(chains=2, draws=25), 25, 0.66
-# Each case beside the one that it is measured against. Sparse data have two complete tables with
-# as many answers: one with their items, and one with their persons.
+_QUICK = 4.0  # seconds; such a fit is run with three seeds, and the middle one counts
+# Each case, the one that it is measured against, and the most that it should cost beside that.
+# Sparse data have two complete tables with as many answers: with their items, and their persons.
 _PAIRS = (
-    (("five-point", 60, 240), ("five-point", 60, 24)),
-    (("sparse", 500, 100), ("complete", 125, 100)),
-    (("sparse", 500, 100), ("complete", 500, 25)),
-    (("schools", 5000, 300), ("schools", 500, 30)),
-    (("sparse", 5000, 500), ("complete", 250, 500)),
-    (("sparse", 5000, 500), ("complete", 5000, 25)),
+    (("five-point", 60, 240), ("five-point", 60, 24), 12),
+    (("schools", 5000, 300), ("schools", 500, 30), 12),
+    (("sparse", 500, 100), ("complete", 125, 100), 3),
+    (("sparse", 500, 100), ("complete", 500, 25), 3),
+    (("complete", 30, 1000), ("complete", 30, 100), 12),
+    (("sparse", 5000, 500), ("sparse", 500, 100), 12),
+    (("sparse", 5000, 500), ("complete", 250, 500), 3),
+    (("sparse", 5000, 500), ("complete", 5000, 25), 3),
 )
 
 
@@ -55,20 +54,39 @@ def _case(kind: str, n_persons: int, size: int) -> tuple[Responses, Model]:
     return responses, Model()
 
 
-def sampling_cost(kind: str, n_persons: int, size: int) -> Measure:
-    responses, model = _case(kind, n_persons, size)
-    posterior = GridPosterior.of(Layout.of(responses, model))
-    chains = Chains(executable(program_for(model)), np.random.default_rng(1), 1, silent)
-    pilot = chains.pilot(to_json(posterior.stan_data()), "", 90, _ACCEPTANCE)
-    data = to_json(posterior.tuned(pilot).stan_data())
-    run, seconds = timed(partial(chains.start, data, "", _SHORT, _WARMUP, _ACCEPTANCE, pilot))
-    return {"seconds": seconds, "steps": run.sample_stats["n_steps"].mean()}
+def _one_fit(responses: Responses, model: Model, seed: int) -> Measure:
+    result, seconds = timed(partial(fit, responses, model, seed=seed, cores=1))
+    run, steps = result.diagnostics, result.sample_stats["n_steps"]
+    return {
+        "seconds": seconds,
+        "draws": steps.size,
+        "steps": steps.mean(),
+        "ess": run.min_ess_bulk,
+        "converged": run.converged,
+    }
+
+
+def _measured(kind: str, n_persons: int, size: int) -> Measure:
+    warm_up()
+    case = _case(kind, n_persons, size)
+    runs = [_one_fit(*case, 1)]
+    if runs[0]["seconds"] < _QUICK:
+        runs += [_one_fit(*case, seed) for seed in (2, 3)]
+    middle = sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2]
+    return middle | {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024}
+
+
+def whole_fit(kind: str, n_persons: int, size: int) -> Measure:
+    """In a process of its own, for the sake of its peak memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_measured, kind, n_persons, size).result()
 
 
 def sampler_growth() -> pd.DataFrame:
     rows = []
-    for case, base in _PAIRS:
-        found, seconds = recorded(sampling_cost, *case), recorded(sampling_cost, *base)["seconds"]
-        against = {"against": base, "its seconds": seconds, "ratio": found["seconds"] / seconds}
-        rows.append({"case": case} | found | against)
+    for case, base, most in _PAIRS:
+        found, baseline = recorded(whole_fit, *case), recorded(whole_fit, *base)
+        against = {f"its {name}": baseline[name] for name in ("seconds", "draws", "steps")}
+        ratio = {"ratio": found["seconds"] / baseline["seconds"], "target": most}
+        rows.append({"case": case} | found | {"against": base} | against | ratio)
     return pd.DataFrame(rows)

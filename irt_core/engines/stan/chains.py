@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -30,10 +30,13 @@ from irt_core.posterior.sampling import Sampling
 from irt_core.progress import Progress
 
 _FIRST_STEP = 0.25
+# Stan's warm-up draws the step toward ten times the first, as firmly as its `gamma` says.
+_LOOSELY, _FIRMLY = 0.05, 0.3
 # A sound fit takes 3 or 4 doublings. The cap makes a hopeless one fail in a minute, not an hour.
 _MAX_DEPTH = 7
 _WORTH_SAYING = 3  # seconds left
 _LEAST_ROOM = 65_536  # bytes
+_ROW = re.compile(rb"\n[-0-9]")
 _CUT_SHORT = "Stan's output was cut short. Try again."
 
 
@@ -49,6 +52,7 @@ class _Chain:
     start: float | Vector = 2.0  # a point, or how far from 0 a random one may be
     step: float = _FIRST_STEP
     with_gradients: bool = False
+    pull: float = _LOOSELY
 
     def arguments(self, folder: Path, number: int, seed: int) -> list[str]:
         """CmdStan's. A starting point is written to the folder."""
@@ -58,8 +62,8 @@ class _Chain:
         return [
             *f"id={number} random seed={seed} method=sample num_samples={self.draws}".split(),
             *f"num_warmup={self.warmup} adapt engaged={int(self.warmup > 0)}".split(),
-            *f"delta={self.acceptance} algorithm=hmc metric=unit_e stepsize={self.step}".split(),
-            *f"engine=nuts max_depth={_MAX_DEPTH}".split(),
+            *f"delta={self.acceptance} gamma={self.pull} algorithm=hmc metric=unit_e".split(),
+            *f"stepsize={self.step} engine=nuts max_depth={_MAX_DEPTH}".split(),
             f"init={start}",
             *("data", f"file={folder / 'data.json'}"),
             *("output", f"file={folder / f'draws-{number}.csv'}", "refresh=0", "sig_figs=6"),
@@ -75,6 +79,7 @@ class Chains:
     rng: np.random.Generator
     cores: int
     progress: Progress
+    likely_step: float | None = None  # spares the warm-up its search far and wide
 
     @property
     def stan_version(self) -> str:
@@ -83,13 +88,13 @@ class Chains:
     def pilot(self, data: str, stage: str, draws: int, acceptance: float) -> Run:
         """One chain, with the gradient at each draw."""
         chain = _Chain(draws // 3, draws, acceptance, start=1.0, with_gradients=True)
-        return self._run(data, stage, [chain])
+        return self._run(data, stage, [self._aimed(chain)])
 
     def start(
         self, data: str, stage: str, sampling: Sampling, warmup: int, acceptance: float, pilot: Run
     ) -> Run:
         """Stan's random starts, within ±2, are wider than the posterior, as R-hat needs."""
-        chains = [_Chain(warmup, sampling.draws, acceptance)] * sampling.chains
+        chains = [self._aimed(_Chain(warmup, sampling.draws, acceptance))] * sampling.chains
         return self._run(data, stage, chains, pilot.pace)
 
     def resume(self, data: str, stage: str, earlier: Run, draws: int) -> Run:
@@ -97,6 +102,10 @@ class Chains:
         ends = zip(earlier.values["z"][:, -1], earlier.values["stepsize__"][:, -1, 0], strict=True)
         chains = [_Chain(0, draws, start=z, step=float(step)) for z, step in ends]
         return self._run(data, stage, chains, earlier.pace)
+
+    def _aimed(self, chain: _Chain) -> _Chain:
+        step = self.likely_step
+        return replace(chain, step=step / 10, pull=_FIRMLY) if step else chain
 
     def _run(self, data: str, stage: str, chains: list[_Chain], pace: float = 0.0) -> Run:
         """`pace` is an earlier run's, from which the time left is first told; 0 tells none."""
@@ -240,5 +249,5 @@ class _RowCounter:
                 file.seek(self._read.get(path, 0))
                 whole = file.read().rpartition(b"\n")[0]
             self._read[path] = self._read.get(path, 0) + len(whole)
-            self._rows += sum(line[:1] in b"-0123456789" for line in whole.split(b"\n") if line)
+            self._rows += len(_ROW.findall(whole))
         return self._rows

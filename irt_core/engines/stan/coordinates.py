@@ -20,8 +20,9 @@ class Coordinates:
     free: NDArray[np.bool_]
     centre: Vector
     scale: Vector
-    # Entries × combinations of them that may correlate with others; see Preconditioner.subspace.
-    shared: sparse.csc_array
+    # For each run of entries: entries × combinations of them that may correlate with others, or
+    # just which are free, if all of those may. See Preconditioner.subspace.
+    shared: tuple[Vector | NDArray[np.bool_], ...]
 
     @classmethod
     def of(
@@ -34,8 +35,7 @@ class Coordinates:
     ) -> "Coordinates":
         centre, scale, free = np.broadcast_arrays(np.asarray(centre, float), scale, free)
         free = free.astype(bool)
-        subspace = sparse.eye_array(len(free), format="csc")[:, free] if shared is None else shared
-        return cls(data or {}, free, centre, scale, sparse.csc_array(subspace))
+        return cls(data or {}, free, centre, scale, (free if shared is None else shared,))
 
     def __add__(self, other: "Coordinates") -> "Coordinates":
         return Coordinates(
@@ -43,7 +43,7 @@ class Coordinates:
             np.r_[self.free, other.free],
             np.r_[self.centre, other.centre],
             np.r_[self.scale, other.scale],
-            sparse.block_diag([self.shared, other.shared], format="csc"),
+            self.shared + other.shared,
         )
 
     def slots(self) -> dict[str, Any]:
@@ -52,7 +52,13 @@ class Coordinates:
         return {"n_entries": len(free), "coordinate": np.where(free, free.cumsum(), free.sum() + 1)}
 
     def preconditioner(self) -> Preconditioner:
-        subspace = self.shared[self.free] if self.shared.shape[1] < self.free.sum() else None
+        subspace = None
+        if sum(x.shape[1] if x.ndim > 1 else x.sum() for x in self.shared) < self.free.sum():
+            runs = [
+                sparse.csc_array(x) if x.ndim > 1 else sparse.eye_array(len(x), format="csc")[:, x]
+                for x in self.shared
+            ]
+            subspace = sparse.block_diag(runs, format="csc")[self.free]
         return Preconditioner.diagonal(self.centre[self.free], self.scale[self.free], subspace)
 
 

@@ -15,6 +15,8 @@ from irt_core.engines.stan.on_passages import PassagePosterior
 from irt_core.engines.stan.posterior import Posterior
 from irt_core.engines.stan.run import Run
 from irt_core.engines.stan.sandwich import with_design_effect
+from irt_core.engines.stan.scale_directions import is_long_test
+from irt_core.models.layout import Layout
 from irt_core.posterior.fit import Estimate
 from irt_core.posterior.sampling import Sampling
 from irt_core.toolchain.build import executable
@@ -25,6 +27,7 @@ class _Effort:
     acceptance: float
     warmup: int  # adapts the step size only
     pilot_draws: int
+    likely_step: float | None = None
 
 
 # Tried in turn until the fit converges. A short warm-up ends on a cautious step, so the first
@@ -35,6 +38,8 @@ _EFFORTS = (_Effort(0.72, 40, 90), _Effort(0.95, 150, 400), _Effort(0.995, 300, 
 _FIRST_WITH_OUTLIERS = replace(_EFFORTS[0], acceptance=0.66)
 # With hundreds of items a cautious step needs 31 to a trajectory, where a bolder one needs 15.
 _FIRST_WITH_MANY_ITEMS, _MANY_ITEMS = replace(_EFFORTS[0], acceptance=0.58), 200
+# For a short test with no further structure the step is always about the same.
+_FIRST_WHEN_SIMPLE = _Effort(0.76, 30, 90, likely_step=0.5)
 _SETTLING_DRAWS = 60
 
 
@@ -60,6 +65,17 @@ def estimate(request: Request) -> Estimate:
     return replace(sampled, versions={"cmdstan": chains.stan_version}, setup_seconds=compiling)
 
 
+def _first_effort(layout: Layout) -> _Effort:
+    model = layout.model
+    if layout.responses.n_items > _MANY_ITEMS:
+        return _FIRST_WITH_MANY_ITEMS
+    if not model.item_prior.signed:
+        return _EFFORTS[0]
+    more = model.abilities or model.dimensions or model.testlets or model.features
+    simple = model.is_plain and not (more or is_long_test(layout))
+    return _FIRST_WHEN_SIMPLE if simple else _FIRST_WITH_OUTLIERS
+
+
 def _persist(
     posterior: Posterior, chains: Chains, sampling: Sampling
 ) -> tuple[Estimate, Posterior]:
@@ -68,9 +84,8 @@ def _persist(
         return judge_draws(draws, run.sample_stats, responses, sampling)
 
     remedies: list[str] = []
-    first = _FIRST_WITH_OUTLIERS if posterior.layout.model.item_prior.signed else _EFFORTS[0]
-    first = _FIRST_WITH_MANY_ITEMS if posterior.layout.responses.n_items > _MANY_ITEMS else first
-    for effort in (first, *_EFFORTS[1:]):
+    for effort in (_first_effort(posterior.layout), *_EFFORTS[1:]):
+        chains = replace(chains, likely_step=effort.likely_step)
         again = " again, with smaller steps" if remedies else ""
         # Groups, clusters and shapes add correlations, which a second, longer pilot learns.
         model = posterior.layout.model
