@@ -113,7 +113,8 @@ def test_a_stated_length_is_kept_and_a_small_fit_saves_no_draws():
     assert first_draws(Sampling(draws=700), 200, 1000) == 700
     assert first_draws(replace(DEFAULT, draws=60, persist=False), 200, 1000) == 60
     assert first_draws(DEFAULT, 71, 50) == 1000  # 50 persons and 32 items
-    assert first_draws(DEFAULT, 29, 100_000) == first_draws(DEFAULT, 200, 50) == 550
+    assert first_draws(DEFAULT, 29, 100_000) == first_draws(DEFAULT, 150, 50) == 550
+    assert first_draws(DEFAULT, 1200, 60) == 800  # the largest of many R-hats is larger
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,10 @@ def test_one_short_trial_names_the_cause(responses, words):
     assert words in " ".join(repr(found).split())
 
 
-@pytest.mark.parametrize(("name", "words"), [("noise", "in common"), ("guttman", "too orderly")])
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("noise", "in common"), ("guttman", "too orderly"), ("subtotal_as_item", "Drop 'q9'")],
+)
 def test_the_command_saves_the_trial_and_exits_with_3(shared_data, tmp_path, name, words):
     file = shared_data.parent / "cases" / f"{name}.csv"
     result = CliRunner().invoke(main, ["fit", str(file), "--out", str(tmp_path / "fit")])
