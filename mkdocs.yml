@@ -93,6 +93,7 @@ nav:
       - evidence/planning.md
       - evidence/detection.md
       - Decisions: evidence/decisions.md
+      - Several dimensions: evidence/dimensions.md
       - Linking: evidence/linking.md
       - evidence/shapes.md
       - evidence/speed.md

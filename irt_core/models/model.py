@@ -106,7 +106,8 @@ class Model(Displayed, Part):
     @property
     def title(self) -> str:
         """Such as "Multidimensional 3PL"."""
-        return f"Multidimensional {self.response.title}" if self.dimensions else self.response.title
+        own = self.response.title
+        return f"Multidimensional {own[0].lower()}{own[1:]}" if self.dimensions else own
 
     @property
     def formula(self) -> str:

@@ -107,7 +107,7 @@ def applicable(model: Model, responses: Responses) -> dict[str, Any]:
     return parts
 
 
-def first_population(title: str, responses: Responses) -> Population:
+def first_population(title: str, responses: Responses, clustered: bool = True) -> Population:
     """One of that kind, on the columns that look most suitable."""
     kind, sizes = POPULATIONS[title], responses.covariates.nunique()
     if kind is SingleGroup:
@@ -123,8 +123,9 @@ def first_population(title: str, responses: Responses) -> Population:
         persons = (x for x in columns if x != wave and names.is_named(x, names.PERSON))
         return Waves(next(persons, columns[-1]), wave)
     clusters = [x for x in columns if sizes[x] > 2 and names.is_named(x, {"school", "cluster"})]
-    parts = FormulaParts(clusters=tuple(clusters[:1])) if clusters else FormulaParts((columns[0],))
-    return Multilevel(str(parts))
+    if clusters and clustered:
+        return Multilevel(str(FormulaParts(clusters=tuple(clusters[:1]))))
+    return Multilevel(str(FormulaParts((columns[0],))))
 
 
 def group_columns(responses: Responses) -> list[str]:

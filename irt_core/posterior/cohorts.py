@@ -144,8 +144,9 @@ def newcomers(
     layout: Layout, draws: Draws, effects: Draws, n_draws: int, group: int, version: int
 ) -> Cohort:
     """For new persons, as Calibration.stratum: the prior has the moments of those like them."""
-    weights = layout.responses.person_weights * layout.responses.answered.any(axis=1)
-    weights *= (layout.design.groups.index == group) | (group == UNKNOWN)
+    alike = (layout.design.groups.index == group) | (group == UNKNOWN)
+    alike &= layout.responses.answered.any(axis=1)
+    weights = layout.responses.person_weights * alike
     weights /= weights.sum()
     draws, effects = thinned(draws, n_draws), effects and thinned(effects, n_draws)
     mean, squares = np.zeros(()), np.zeros(())
@@ -159,7 +160,7 @@ def newcomers(
         squares = squares + means.mT @ moments @ means + moments[0, 0] * part.covariance
     return replace(
         part,
-        rows=np.flatnonzero(layout.responses.answered.any(axis=1)),
+        rows=np.flatnonzero(alike),
         mean=mean,
         covariance=squares - mean[:, :, None] * mean[:, None],
         coefficients=part.coefficients[:, :0],

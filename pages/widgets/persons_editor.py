@@ -36,7 +36,8 @@ def edit_persons(model: Model, responses: Responses) -> None:
         st.session_state[stacking] = title == Waves.title and waves.has_wave_columns(responses)
         if st.session_state[stacking]:
             return model
-        return with_population(model, structure.first_population(title, responses))
+        clustered = not model.latent.multidimensional
+        return with_population(model, structure.first_population(title, responses, clustered))
 
     title = Waves.title if st.session_state.get(stacking) else population.title
     kinds = list(structure.POPULATIONS)

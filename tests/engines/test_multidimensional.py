@@ -110,7 +110,7 @@ def test_blocks_match_a_dense_grid(small):
     logit = draws["a1"][7, 4] * abilities[7, :, 0] + draws["a2"][7, 4] * abilities[7, :, 1]
     c = draws["c"][7, 4]
     chance = c + (1 - c) * expit(logit + draws["d"][7, 4])
-    assert block.probabilities(abilities)[7, 4, 1] == pytest.approx(chance)
+    assert block.probabilities(block.linear_predictor(abilities))[7, 4, 1] == pytest.approx(chance)
 
 
 def test_vectors_and_surfaces_follow_the_formula(small):

@@ -82,7 +82,7 @@ def test_stan_has_the_marginal_likelihood_and_its_gradient(responses, parts, tmp
     program = executable(program_for(model))
     posterior, chains = DimensionPosterior.of(layout), Chains(program, rng, 1, silent)
     posterior = posterior.tuned(chains.pilot(to_json(posterior.stan_data()), "", 40, 0.8))
-    text = to_json(posterior.stan_data())
+    text = to_json(posterior.stan_data(grid_density=2))  # this is no test of the grid's spacing
     run = chains.pilot(text, "", 30, 0.8)
 
     draws, effects = posterior.draws(run), posterior.effects(run)

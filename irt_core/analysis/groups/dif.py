@@ -10,6 +10,7 @@ from irt_core.analysis.items.slopes import without_difficulty
 from irt_core.data.values import counted, listed
 from irt_core.errors import InputError
 from irt_core.models.dif import DIFDesign
+from irt_core.models.item_prior.scales import has_difficulty
 from irt_core.models.layout import Layout
 from irt_core.models.priors import Vector
 from irt_core.posterior.fit import Draws, Fit, thinned
@@ -60,6 +61,7 @@ def dif_items(fit: Fit) -> pd.DataFrame:
     # Shifting the difficulty of a flat item changes nothing, so finding no shift shows nothing.
     flat = np.isin(fit.responses.items, list(without_difficulty(fit))) | ~fit.responses.varies
     rows.loc[flat, ["b_effect", "b_low", "b_high", "hardest_for"]] = np.nan
+    flat &= ~(has_difficulty(-fit.draws["a"]) & fit.responses.varies)  # a reversed one is tested
     rows.loc[flat & (status == 1)] = np.nan
     status[flat & (status == 1)] = 3
     rows = rows.assign(item=fit.responses.items, status=np.array(STATUSES)[status], groups=groups)
