@@ -31,7 +31,7 @@ from irt_core.simulation import Simulation, dimensions, simulate
 from irt_core.simulation.populations import GroupSimulation
 
 _MHRM = Path(__file__).parent / "rival_scripts" / "r_mhrm.R"
-_REFERENCES = paths.STAN.parent / "tests" / "references" / "dimensions.csv"
+_REFERENCES = paths.STAN.parent / "tests" / "references"
 # The response model, and the first and last of bfi's persons.
 _SPEED_CASES = (
     ("graded", 0, 400),
@@ -102,19 +102,19 @@ def sparse() -> pd.DataFrame:
     return pd.DataFrame({"items": n} | recorded(sparse_fit, n, 24) for n in (24, 96))
 
 
-def against_mirt(name: str, sampling: Sampling | None = None) -> tuple[Fit, pd.DataFrame]:
-    """Our estimates beside mirt's. `gap` is in its standard errors, or else in our SDs."""
+def against_reference(name: str, sampling: Sampling | None = None) -> tuple[Fit, pd.DataFrame]:
+    """Our estimates beside R's. `gap` is in its standard errors, or else in our SDs."""
     scales, n_persons, model = REFERENCE_FITS[name]
     result = fit(bfi(scales, 0, n_persons), _on_scales(model, scales), sampling=sampling, cores=1)
     ours = pd.concat([as_intercepts(result).items, result.population]).fillna({"item": ""})
-    theirs = pd.read_csv(_REFERENCES).fillna({"item": ""})
-    rows = theirs[theirs["fit"] == name].merge(ours, "left", ["item", "parameter"])
+    theirs = pd.read_csv(_REFERENCES / f"dimensions-{name}.csv").fillna({"item": ""})
+    rows = theirs.merge(ours, "left", ["item", "parameter"])
     gap = (rows["median"] - rows["estimate"]) / rows["se"].fillna(rows["sd"])
     return result, rows.assign(gap=gap)
 
 
-def gaps_from_mirt(name: str) -> dict[str, Any]:
-    result, rows = against_mirt(name)
+def gaps_from_reference(name: str) -> dict[str, Any]:
+    result, rows = against_reference(name)
     gaps, ratio = rows["gap"].abs(), rows["sd"] / rows["se"]
     found = {"fit": name, "converged": result.diagnostics.converged, "estimates": len(rows)}
     found |= {"median gap": gaps.median(), "largest": gaps.max(), "over 1": int((gaps > 1).sum())}
@@ -123,7 +123,7 @@ def gaps_from_mirt(name: str) -> dict[str, Any]:
 
 
 def agreement() -> pd.DataFrame:
-    return pd.DataFrame(recorded(gaps_from_mirt, name) for name in REFERENCE_FITS)
+    return pd.DataFrame(recorded(gaps_from_reference, name) for name in REFERENCE_FITS)
 
 
 def fit_plainly(responses: Responses, model: Model, **settings: Any) -> tuple[Draws, Draws]:

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import irt_core as irt
-from benchmarks.dimensions import against_mirt, bfi, fit_plainly, with_covariates, with_reversed
+from benchmarks.dimensions import against_reference, bfi, fit_plainly, with_covariates, with_reversed
 from irt_core import views
 from irt_core.analysis.checks.sensitivity import log_priors
 from irt_core.analysis.groups import by_dimension, dif
@@ -56,9 +56,9 @@ def test_covariates_match_the_plain_program():
 
 
 @pytest.mark.parametrize("name", ["five", "groups", "covariates"])
-def test_bfi_as_answered_agrees_with_mirt(name):
+def test_bfi_as_answered_agrees_with_mirt_or_tam(name):
     sampling = replace(STUDY, draws=150, persist=False)
-    result, rows = against_mirt(name, sampling)
+    result, rows = against_reference(name, sampling)
     assert result.diagnostics.max_r_hat < 1.1
     assert result.diagnostics.integration_error < 0.3
     assert rows["gap"].notna().all()

@@ -1,7 +1,6 @@
-# mirt's multidimensional fits of the bfi items, as answered. Run it from this folder:
-# Rscript dimensions.R. It needs conda-forge's r-mirt.
+# mirt's and TAM's multidimensional fits of the bfi items, as answered. Run it from this folder:
+# Rscript dimensions.R. It needs conda-forge's r-mirt and r-tam.
 suppressPackageStartupMessages(library(mirt))
-set.seed(1)
 bfi <- read.csv("../../irt_core/data/example_files/bfi.csv")
 
 items_of <- function(scales) paste0(rep(scales, each = 5), 1:5)
@@ -12,14 +11,12 @@ model_of <- function(scales) {
 }
 
 rows <- function(item, parameter, x) {
-  data.frame(item, parameter, estimate = x[1, ], se = if (nrow(x) > 1) x[2, ] else NA)
+  data.frame(item, parameter, estimate = x[1, ], se = if (nrow(x) > 1) x[2, ] else NA_real_)
 }
 
-# Slopes, and intercepts. The GPCM's are running sums in mirt, and one for each step here.
-item_rows <- function(found, scales, steps = FALSE) {
+item_rows <- function(found, scales) {
   do.call(rbind, lapply(seq_along(items_of(scales)), function(k) {
     x <- found[[k]][, c(paste0("a", ceiling(k / 5)), paste0("d", 1:5)), drop = FALSE]
-    if (steps) x[1, -1] <- diff(c(0, x[1, -1]))
     rows(items_of(scales)[k], c("a", paste0("d", 1:5)), x)
   }))
 }
@@ -41,7 +38,7 @@ five_scales <- function(scales = c("A", "C", "E", "N", "O")) {
 # Women are the reference. Each group has a covariance of its own here.
 by_gender <- function(scales = c("A", "N"), persons = bfi[1:800, ]) {
   m <- multipleGroup(persons[items_of(scales)], model_of(scales), factor(persons$gender, 2:1),
-                     itemtype = "graded", SE = TRUE, quadpts = 21, verbose = FALSE,
+                     itemtype = "graded", SE = TRUE, quadpts = 21, TOL = 5e-4, verbose = FALSE,
                      invariance = c("slopes", "intercepts", "free_means", "free_var"))
   stopifnot(extract.mirt(m, "converged"))
   found <- coef(m, printSE = TRUE)
@@ -52,21 +49,26 @@ by_gender <- function(scales = c("A", "N"), persons = bfi[1:800, ]) {
         rows("", sprintf("sd[%s: 1]", scales), rbind(sd, men[2, c("COV_11", "COV_22")] / (2 * sd))))
 }
 
-# Predictors are centred, as here.
+# By TAM, whose latent regression is far quicker. Predictors are centred, as here.
 on_covariates <- function(scales = c("A", "N"), persons = bfi[1:800, ]) {
-  centred <- as.data.frame(scale(persons[c("age", "gender")], scale = FALSE))
-  m <- mirt(persons[items_of(scales)], model_of(scales), "gpcm", covdata = centred,
-            formula = ~ age + gender, quadpts = 21, verbose = FALSE)
-  stopifnot(extract.mirt(m, "converged"))
-  found <- coef(m)
-  beta <- coef(m, simplify = TRUE)$lr.betas[names(centred), ]
-  labels <- sprintf("coefficient[%s: %s]", rep(scales, each = 2), names(centred))
-  rbind(item_rows(found, scales, steps = TRUE), correlation_rows(found, scales),
-        rows("", labels, t(as.vector(beta))))
+  centred <- scale(persons[c("age", "gender")], scale = FALSE)
+  Q <- diag(2)[rep(1:2, each = 5), ]
+  control <- list(nodes = seq(-5, 5, length.out = 21), progress = FALSE)
+  m <- TAM::tam.mml.2pl(persons[items_of(scales)] - 1, Y = centred, Q = Q, irtmodel = "GPCM",
+                        control = control)
+  stopifnot(m$iter < 1000, abs(diag(m$variance) - 1) < 1e-3, m$beta[1, ] == 0)
+  # Its intercepts are running sums, where ours are one for each step.
+  items <- rbind(rowSums(m$B[, 2, ]), apply(m$AXsi, 1, diff))
+  labels <- sprintf("coefficient[%s: %s]", rep(scales, each = 2), colnames(centred))
+  rbind(rows(rep(items_of(scales), each = 6), c("a", paste0("d", 1:5)), t(c(items))),
+        rows("", c("correlation[A,N]", labels), t(c(m$variance[1, 2], m$beta[-1, ]))))
 }
 
-fits <- list(groups = by_gender(), covariates = on_covariates(), five = five_scales())
-found <- do.call(rbind, Map(cbind, fit = names(fits), fits))
-found[c("estimate", "se")] <- signif(found[c("estimate", "se")], 4)
-write.csv(found, "dimensions.csv", row.names = FALSE, na = "")
-cat("mirt", format(packageVersion("mirt")), "\n")
+fits <- list(covariates = on_covariates, five = five_scales, groups = by_gender)
+for (name in if (length(commandArgs(TRUE))) commandArgs(TRUE) else names(fits)) {
+  set.seed(1)
+  found <- fits[[name]]()
+  found[c("estimate", "se")] <- signif(found[c("estimate", "se")], 4)
+  write.csv(found, sprintf("dimensions-%s.csv", name), row.names = FALSE, na = "")
+}
+cat("mirt", format(packageVersion("mirt")), "and TAM", format(packageVersion("TAM")), "\n")

@@ -47,8 +47,9 @@ def directions(fit: Fit) -> list[str]:
         found.append(f"On any other, it means {high} to its items.")
     if signed_slopes(fit).any():
         found.append(
-            "Each scale runs the way of most of its items, and its scores allow for the others, "
-            "so they need not be reversed. To turn a scale round, reverse all its items."
+            "Each scale runs the way of most of its items. If that is the way you intend, nothing "
+            "needs reversing: the scores allow for the others. To turn a scale round, reverse all "
+            "its items."
         )
     return found
 
