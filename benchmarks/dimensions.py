@@ -139,8 +139,18 @@ def fit_plainly(responses: Responses, model: Model, **settings: Any) -> tuple[Dr
         "n_predictors": len(design.predictors),
         "X": design.matrix.toarray(),
     }
-    inits = {"loading": np.full(responses.n_items, 0.3), "mu_loading": 0.6, "tau_loading": 0.3}
-    values = sample("dimensions", data, inits=inits | settings.pop("inits", {}), **settings)
+    # From random abilities, a chain may head for a scale's mirror image, and stay at the wall.
+    centred = responses.scores - responses.scores.mean(axis=0)
+    sums = centred @ loadings.loads
+    with_rest = np.vecdot(centred, sums[:, loadings.sites] - centred, axis=0)
+    inits = {"residual": sums / sums.std(axis=0), "loading": np.copysign(0.6, with_rest)}
+    inits |= {
+        "mu_loading": 0.6,
+        "tau_loading": 0.3,
+        "scale_sd": [0.1, 0.5],
+        "L": np.eye(len(sums.T)),
+    }
+    values = sample("dimensions", data, inits=inits, **settings)
     draws = {"a": values["a"], "d": values["d"]}
     draws |= {name: values[name][..., 0] for name in model.item_population()}
     draws["item_loading_sd[scale]"] = values["scale_sd"][..., 0]

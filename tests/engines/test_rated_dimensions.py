@@ -8,7 +8,13 @@ import pandas as pd
 import pytest
 
 import irt_core as irt
-from benchmarks.dimensions import against_reference, bfi, fit_plainly, with_covariates, with_reversed
+from benchmarks.dimensions import (
+    against_reference,
+    bfi,
+    fit_plainly,
+    with_covariates,
+    with_reversed,
+)
 from irt_core import views
 from irt_core.analysis.checks.sensitivity import log_priors
 from irt_core.analysis.groups import by_dimension, dif

@@ -7,13 +7,18 @@ from irt_core.analysis.items.estimates import item_estimates
 from irt_core.analysis.items.slopes import ability_unit
 from irt_core.models.parameters import DIFFICULTY, THRESHOLDS
 from irt_core.posterior.fit import Fit
+from irt_core.posterior.integrator import ESTIMATES
 
 _WRIGHT_ROWS, _WRIGHT_REACH = 26, 3
 
 
 def person_scores(fit: Fit) -> pd.DataFrame:
-    """The fit's persons, with a note that marks those who answered nothing."""
-    return fit.persons.assign(note=np.where(fit.persons["answered"] == 0, "unanswered", ""))
+    """The fit's persons, with a note that marks those who answered nothing.
+
+    Any dimensions come before overall ability.
+    """
+    rows = fit.persons[[*fit.persons.columns.drop(list(ESTIMATES)), *ESTIMATES]]
+    return rows.assign(note=np.where(rows["answered"] == 0, "unanswered", ""))
 
 
 def find_persons(scores: pd.DataFrame, text: str) -> pd.DataFrame:
