@@ -1,9 +1,12 @@
 """The Decisions page's tab that puts the chosen fit on the scale of another saved one."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from irt_core.exports import safe_file_name
 from irt_core.report.files import report_bytes
+from irt_core.store.names import numbered
 from irt_core.views import Shown
 from irt_core.views.scale_link import asked_link, link_blocks
 from pages.widgets import state
@@ -23,7 +26,16 @@ def show(shown: Shown) -> None:
         "Two forms, or two years, can be compared if they have some items in common. Linking puts "
         "this fit's scores on the other's scale, and says which raw scores are worth the same."
     )
-    others = {saved.id: saved for saved in state.store().fits() if saved.id != own.id}
+    others = {
+        saved.id: replace(saved, data_name=data.name) if data else saved
+        for data, fits in state.store().fits_by_data()
+        for saved in fits
+        if saved.id != own.id
+    }
+    labels: dict[str, str] = {}  # a box tells its options apart by these
+    for saved in sorted(others.values(), key=lambda x: x.created):
+        label = f"{saved.data_name}: {saved.name}, {saved.n_persons:,} × {saved.n_items:,}"
+        labels[saved.id] = numbered(label, labels.values())
     if not others:
         st.info(
             "There is no other fit yet. Load the other form's answers, and fit them.",
@@ -35,7 +47,7 @@ def show(shown: Shown) -> None:
         "The fit whose scale is kept, such as last year's",
         list(others),
         None,
-        lambda found: f"{others[found].data_name}: {others[found].name}",
+        labels.__getitem__,
         placeholder="Choose a saved fit",
         width=480,
         **kept(f"link-to:{own.id}"),

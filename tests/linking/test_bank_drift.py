@@ -48,7 +48,7 @@ def test_three_of_ten_no_longer_move_the_mean(default, kept):
     assert mean(kept)["hdi_low"] > 0.75
     assert default.layout.drifted == ("q0", "q1", "q2")
     b = default.items[default.items["parameter"] == "b"]
-    assert (b["hdi_high"][:3] < ITEMS["b"][:3] - 1).all()
+    assert (abs(b["median"][:3] - (ITEMS["b"][:3] - 2)) < 3 * b["sd"][:3]).all()
     np.testing.assert_allclose(b["median"][3:10], ITEMS["b"][3:10], atol=1e-4)
     assert default.layout.n_free == kept.layout.n_free + 6
     assert "'q0' (easier)" in fit_findings(default)[-1] and "afresh" in fit_findings(default)[-1]

@@ -32,7 +32,7 @@ def test_a_fit_is_linked_to_a_saved_fit_of_other_data(open_page, store):
     assert not app.exception and "harder" in text(app) and "rests on the other" in text(app)
     app.session_state["decision"] = "Linking"
     assert "as you asked" in text(app.toggle("keep_drifted").set_value(True).run())
-    assert "common items" in choose(app, bad.id).error[0].value
+    assert "common items" in choose(app, bad.id).error[0].value  # though its name is the same
 
 
 def test_results_say_that_a_banks_anchor_drifted(open_page):
