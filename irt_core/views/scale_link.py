@@ -80,10 +80,11 @@ def drift_blocks(anchors: pd.DataFrame, since: str) -> Blocks:
         _CHARTS["anchors"],
         charts.drift_plot(anchors),
         f"{shown}: its change from {since}, for persons of equal ability, with a 95% range. One "
-        "logit harder takes an item from 73% right to 50%.",
+        "logit harder takes an item from 73% right to 50%. The table's shares are of an item's "
+        "points, for one typical person.",
     )
     headings = {
-        "share": "a typical person's share of its points",
+        "share": "share right",
         "share_before": f"in {since}",
         **{
             f"{x}_by_{end}": text
