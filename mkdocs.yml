@@ -62,6 +62,7 @@ nav:
       - Groups, DIF and banks: populations.md
       - dimensions.md
       - Shapes and skewed links: shapes.md
+      - testlets.md
       - engines.md
   - After a fit:
       - item-review.md
@@ -96,6 +97,7 @@ nav:
       - Several dimensions: evidence/dimensions.md
       - Linking: evidence/linking.md
       - evidence/shapes.md
+      - Testlets: evidence/testlets.md
       - evidence/speed.md
       - Replication: evidence/replication.md
   - Project:

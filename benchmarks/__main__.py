@@ -31,6 +31,7 @@ from benchmarks import (
     scale,
     shapes,
     speed,
+    testlets,
 )
 from benchmarks.records import recorded
 
@@ -81,6 +82,9 @@ _PARTS: dict[str, Callable[[], pd.DataFrame]] = {
     "link-drift": linking.drift,
     "bank-drift": linking.banks,
     "bank-means": linking.bank_means,
+    "testlet-agreement": testlets.agreement,
+    "testlet-coverage": testlets.coverage,
+    "testlet-speed": testlets.speed,
     "scenarios": populations.scenarios,
 }
 

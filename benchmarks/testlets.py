@@ -23,14 +23,18 @@ from irt_core.data.examples import load_example
 from irt_core.data.reading.read import read_responses
 from irt_core.data.responses import Responses
 from irt_core.engines.fitting import fit
+from irt_core.models.item_prior.kinds import FixedItems
 from irt_core.models.latent.testlets import Testlet, Testlets
 from irt_core.models.model import Model
+from irt_core.models.priors import LogNormal, Normal
 from irt_core.posterior.fit import Draws, Fit
 from irt_core.posterior.sampling import STUDY
 from irt_core.simulation import simulate
 
 REFERENCES = Path(__file__).parents[1] / "tests" / "references"
 _SCRIPT = Path(__file__).parent / "rival_scripts" / "r_bfactor.R"
+# Pooling moves a small sample's slopes on purpose, so mirt is also compared with this.
+WIDE = FixedItems(LogNormal(0, 1), Normal(0, 3))
 # The response model, persons, items, passages, and whether it is a bifactor model.
 TIMED = (("2pl", 500, 16, 4, False), ("2pl", 500, 16, 4, True), ("graded", 300, 12, 4, False))
 # What differs from 500 persons on 4 passages of 4 items with an SD of 0.8; how many data sets.
@@ -64,29 +68,29 @@ def fit_plain(responses: Responses, model: Model, **settings: Any) -> tuple[Draw
     return {"a": values["a"], "d": values["d"]} | sds, values
 
 
-def real_test(name: str, prior: str = "") -> tuple[Responses, Model]:
-    """One of those in tests/references/testlets.R. `prior` ends the name of a ready-made model."""
+def real_test(name: str) -> tuple[Responses, Model]:
+    """One of those in tests/references/testlets.R."""
     if name == "read":
         members = [Testlet(x, (f"{x}*",)) for x in "ABC"]
         return read_responses(REFERENCES / "testlets-read.csv"), Model(
-            f"2pl{prior}", testlets=Testlets(tuple(members))
+            "2pl", testlets=Testlets(tuple(members))
         )
     if name == "verbal":
         members = [Testlet(f"S{n}", (f"S{n}*",)) for n in range(1, 5)]
-        model = Model(f"graded{prior}", testlets=Testlets(tuple(members)))
+        model = Model("graded", testlets=Testlets(tuple(members)))
         return load_example("verbal-aggression-rated"), model
     two = tuple(Testlet(x, (f"{x}_*",)) for x in ("letter", "rotate"))
     testlets = Testlets() if name == "icar" else Testlets(two, bifactor=True)
-    return load_example("icar"), Model(f"2pl{prior}", testlets=testlets)
+    return load_example("icar"), Model("2pl", testlets=testlets)
 
 
-def _mirt(name: str) -> pd.DataFrame:
+def by_mirt(name: str) -> pd.DataFrame:
     return pd.read_csv(REFERENCES / f"testlets-{name}.mirt.csv")
 
 
 def gaps_from_mirt(name: str, ours: Fit) -> pd.DataFrame:
     """item, parameter, estimate, se, and gap: our median less mirt's, in its standard errors."""
-    theirs = _mirt(name).dropna(subset="se")
+    theirs = by_mirt(name).dropna(subset="se")
     draws = ours.draws | {
         f"d{step}": -ours.draws["a"] * ours.draws[f"b{step}"]
         for step in ("", "1", "2")
@@ -105,10 +109,12 @@ def real_passages(name: str) -> dict[str, Any]:
     ours, seconds = timed(lambda: fit(responses, model, cores=1))
     without = fit(responses, passages.without_passages(model), cores=1)
     rows = gaps_from_mirt(name, ours)
-    gaps, theirs = rows["gap"].abs(), _mirt(name)
+    gaps, theirs = rows["gap"].abs(), by_mirt(name)
+    wide = gaps_from_mirt(name, fit(responses, replace(model, item_prior=WIDE), cores=1))["gap"]
     return {
         "converged": ours.diagnostics.converged,
         "seconds": seconds,
+        "largest, wide prior": wide.abs().max(),
         "estimates": len(gaps),
         "within 1 SE": int((gaps < 1).sum()),
         "median gap": gaps.median(),

@@ -16,19 +16,20 @@ fit <- function(y, passage, bifactor, itemtype) {
     free <- paste(sprintf("S%1$d*S%1$d", unique(passage)), collapse = ", ")
     model <- sprintf("%s\nCONSTRAIN = %s\nCOV = %s", model, equal, free)
   }
-  bfactor(y, passage, model, itemtype = itemtype, SE = TRUE, quadpts = 31, TOL = 1e-4,
-          verbose = FALSE, technical = list(NCYCLES = 3000))
+  bfactor(y, passage, model, itemtype = itemtype, SE = TRUE, quadpts = if (bifactor) 21 else 25,
+          verbose = FALSE, technical = list(NCYCLES = 600, theta_lim = c(-5.5, 5.5)))
 }
 
 reference <- function(name, y, labels, bifactor, itemtype = "2PL") {
-  passage <- match(labels, unique(labels))
+  passage <- match(labels, na.omit(unique(labels)))
   m <- fit(y, passage, bifactor, itemtype)
   stopifnot(extract.mirt(m, "converged"))
   found <- coef(m, printSE = TRUE)
   rows <- lapply(seq_along(y), function(k) {
     x <- found[[k]]
     intercepts <- grep("^d", colnames(x), value = TRUE)
-    columns <- c(a = "a1", specific = if (bifactor) paste0("a", passage[k] + 1),
+    columns <- c(a = "a1",
+                 specific = if (bifactor && !is.na(passage[k])) paste0("a", passage[k] + 1),
                  setNames(intercepts, intercepts))
     data.frame(item = names(y)[k], parameter = names(columns), estimate = x[1, columns],
                se = x[2, columns])
@@ -41,24 +42,26 @@ reference <- function(name, y, labels, bifactor, itemtype = "2PL") {
   }
   rows$fit <- data.frame(item = "", parameter = c("log_likelihood", "reliability"), se = NA,
     estimate = c(extract.mirt(m, "logLik"), general_reliability(m)))
-  cat(name, extract.mirt(m, "iterations"), "cycles; mirt", format(packageVersion("mirt")), "\n")
-  cbind(fit = name, do.call(rbind, rows))
+  cat(name, extract.mirt(m, "iterations"), "cycles of mirt", format(packageVersion("mirt")), "in",
+      extract.mirt(m, "time")[[1]], "s\n")
+  rows <- do.call(rbind, rows)
+  rows[c("estimate", "se")] <- round(rows[c("estimate", "se")], 4)
+  write.csv(rows, sprintf("testlets-%s.mirt.csv", name), row.names = FALSE, quote = FALSE, na = "")
 }
 
 general_reliability <- function(m) {
-  scores <- fscores(m, QMC = TRUE, quadpts = 5000, full.scores.SE = TRUE)
+  scores <- fscores(m, QMC = TRUE, quadpts = 3000, full.scores.SE = TRUE)
   unname(empirical_rxx(scores)[1])
 }
 
 icar <- example("icar", "_")
 verbal <- example("verbal-aggression-rated", "^S\\d")
+# 328 pupils' answers to three reading texts, from sirt (GPL >= 2), by Alexander Robitzsch.
 data(data.read, package = "sirt")
 write.csv(data.read, "testlets-read.csv", row.names = FALSE, quote = FALSE)
-rows <- rbind(
-  reference("icar", icar, sub("_.*", "", names(icar)), FALSE),
-  reference("icar-bifactor", icar, sub("_.*", "", names(icar)), TRUE),
-  reference("read", data.read, substr(names(data.read), 1, 1), FALSE),
-  reference("verbal", verbal, substr(names(verbal), 1, 2), FALSE, "graded")
-)
-rows[c("estimate", "se")] <- round(rows[c("estimate", "se")], 4)
-write.csv(rows, "testlets.csv", row.names = FALSE, quote = FALSE, na = "")
+kind <- sub("_.*", "", names(icar))
+reference("read", data.read, substr(names(data.read), 1, 1), FALSE)
+# With a factor for all four kinds of item, the likelihood has no maximum in reach.
+reference("icar-bifactor", icar, ifelse(kind %in% c("letter", "rotate"), kind, NA), TRUE)
+reference("icar", icar, kind, FALSE)
+reference("verbal", verbal, substr(names(verbal), 1, 2), FALSE, "graded")
