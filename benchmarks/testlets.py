@@ -39,12 +39,12 @@ WIDE = FixedItems(LogNormal(0, 1), Normal(0, 3))
 TIMED = (("2pl", 500, 16, 4, False), ("2pl", 500, 16, 4, True), ("graded", 300, 12, 4, False))
 # What differs from 500 persons on 4 passages of 4 items with an SD of 0.8; how many data sets.
 DESIGNS: dict[str, tuple[dict[str, Any], int]] = {
-    "testlets, 10% missing": ({"missing": 0.1, "n_items": 19, "lone_items": 3}, 20),
-    "bifactor": ({"departure": 0.5}, 12),
-    "graded, 3 categories": ({"response": "graded", "n_categories": 3, "n_persons": 300}, 8),
-    "two-item passages": ({"n_testlets": 8}, 8),
-    "no dependence": ({"testlet_sd": 0.0}, 8),
-    "30 passages": ({"n_testlets": 30, "n_items": 90, "n_persons": 300}, 2),
+    "testlets, 10% missing": ({"missing": 0.1, "n_items": 19, "lone_items": 3}, 60),
+    "bifactor": ({"departure": 0.5}, 40),
+    "graded, 3 categories": ({"response": "graded", "n_categories": 3, "n_persons": 300}, 20),
+    "two-item passages": ({"n_testlets": 8}, 24),
+    "no dependence": ({"testlet_sd": 0.0}, 20),
+    "30 passages": ({"n_testlets": 30, "n_items": 90, "n_persons": 300}, 10),
 }
 
 
@@ -202,4 +202,6 @@ def coverage() -> pd.DataFrame:
         for number, (design, (_, count)) in enumerate(DESIGNS.items())
         for seed in range(1, count + 1)
     ]
-    return pd.DataFrame(rows).groupby("design", sort=False, as_index=False).mean()
+    designs = pd.DataFrame(rows).groupby("design", sort=False)
+    errors = designs[["a", "testlet_sd"]].sem().add_suffix(" ±")
+    return designs.mean().join(errors).reset_index()
