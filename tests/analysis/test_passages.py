@@ -5,6 +5,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -133,6 +134,13 @@ def test_dependent_pairs_are_found_offered_and_cleared(name):
     assert irt.model_for_pairs(fit, cleared.table.assign(flagged=False)) is None
 
 
+def test_a_bifactor_model_is_offered_only_for_pairs_within_passages():
+    fit = replace(large(), model=irt.Model("unpooled", testlets=irt.Testlets()))
+    pairs = pd.DataFrame({"item": ["P1_1"], "other": "P1_2", "z": 5.0, "flagged": True})
+    assert irt.model_for_pairs(fit, pairs).testlets.bifactor
+    assert irt.model_for_pairs(fit, pairs.assign(other="P2_5")) is None
+
+
 def test_a_passages_worth_falls_with_its_sd():
     rows = irt.passage_effects(large())
     assert set(rows["dependence"]) == {"clear"} and rows["worth"].between(2, 3.2).all()
@@ -154,7 +162,7 @@ def test_at_mirts_estimates_the_likelihood_and_reliability_are_mirts(name):
     a, found = own["a"].to_numpy(), model.testlets.passages(responses.items)
     b = {f"b{x[1:]}": -own[x].to_numpy() / a for x in own.dropna(axis=1) if x.startswith("d")}
     items = {"a": a, "b": np.mean([*b.values()], axis=0)} | b
-    items["specific"] = np.array(own["specific"] if "specific" in own else a)
+    items["specific"] = np.array(own.get("specific", a))
     for sd, members in zip(found.sds, found.members, strict=True):
         items["specific"][members] *= whole.get(sd.name, 1)
     responses = replace(responses, truth=Truth(items, np.zeros(responses.n_persons), {}))

@@ -16,8 +16,8 @@ from irt_core.posterior.fit import Fit
 # sets that are alike only because one strong passage has taken the ability over.
 _LEAST_MEAN_Z = (2.0, 3.5)
 _MOST_Z = 6.0  # so that one close pair does not pull others in
-# The items' names give the passages if they account for this share of the flagged pairs.
-_BY_NAME = 0.6
+# Passages account for the flagged pairs if this share lies within them.
+_MOST_PAIRS = 0.6
 
 
 def model_for_pairs(fit: Fit, pairs: pd.DataFrame) -> Model | None:
@@ -37,6 +37,8 @@ def model_for_pairs(fit: Fit, pairs: pd.DataFrame) -> Model | None:
         start = replace(start, item_prior=Model().item_prior)
     for members in filter(None, candidates):
         same = {x.items for x in members} == {x.items for x in present}
+        if same and not _accounts_for(present, alike):
+            continue
         testlets = replace(now, bifactor=True) if same else replace(now, members=members)
         with suppress(InputError):
             model = with_structure(start, testlets=testlets)
@@ -50,9 +52,13 @@ def _by_name(items: tuple[str, ...], alike: pd.DataFrame) -> tuple[Testlet, ...]
         members = named_testlets(items)
     except InputError:
         return ()
+    return members if _accounts_for(members, alike) else ()
+
+
+def _accounts_for(members: tuple[Testlet, ...], alike: pd.DataFrame) -> bool:
     passage = {item: x.name for x in members for item in x.items}
     one, other = (alike[side].astype(str).map(passage) for side in ("item", "other"))
-    return members if (one == other).mean() >= _BY_NAME else ()
+    return bool((one == other).mean() >= _MOST_PAIRS)
 
 
 def _clustered(
