@@ -58,7 +58,7 @@ def test_from_the_command_line_to_a_report(tmp_path, monkeypatch):
     assert "testlet_sd[two]" in set(irt.prior_sensitivity(fit).table["parameter"])
     report = fit_html(fit).decode()
     assert "It is a testlet model" in report and "A one-dimensional fit" in report
-    with pytest.raises(irt.InputError, match="passage"):
+    with pytest.raises(irt.InputError, match="a fit with testlets"):
         irt.read_bank("f/items.csv")
 
 
