@@ -97,7 +97,7 @@ def _watch(jobs: list[Job]) -> None:
         st.rerun()
     for job in jobs:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
-            percent = "" if job.share is None else f", {job.share:.0%}"
+            percent = "" if job.share is None else f", {job.share:.0%} done"
             stage = "Starts by itself when Stan is set up" if job.held_up else job.stage
             text = f"**{plain(job.title)}**: {plain(stage)}{percent}"
             if job.held_up and job.remark:

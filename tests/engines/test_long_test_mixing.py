@@ -18,7 +18,6 @@ from tests.long_fits import adaptive
 
 
 def test_the_origin_of_300_items_mixes():
-    """Left to a pilot that searches all 607 coordinates, it gets about a tenth of the draws."""
     sampling = Sampling(chains=2, draws=300, persist=False, score_persons=False)
     found = fit(simulate(150, 300), sampling=sampling, cores=1)
     assert found.population.set_index("parameter").loc["mu_easiness", "ess_bulk"] > 150

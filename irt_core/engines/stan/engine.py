@@ -80,6 +80,7 @@ def _persist(
     posterior: Posterior, chains: Chains, sampling: Sampling
 ) -> tuple[Estimate, Posterior]:
     def judged(run: Run) -> Estimate:
+        chains.progress("Checking convergence", None)
         draws, responses = posterior.draws(run), posterior.layout.responses
         return judge_draws(draws, run.sample_stats, responses, sampling)
 
