@@ -81,17 +81,17 @@ def new_people(shown: Shown) -> None:
     scores = scale.added_to(scores, shown.fit) if scale else scores
     table(scores, f"Scores of {answers.name}", digits=2)
     for standard in decided(shown.fits[0], Standard):
-        results(shown, standard, answers)
+        results(shown, standard, answers, cautions)
 
 
-def results(shown: Shown, standard: Standard, answers: Responses) -> None:
+def results(shown: Shown, standard: Standard, answers: Responses, said: list[str]) -> None:
     """By the pass marks that were kept on the Decisions page."""
     kept = st.session_state[f"scoring:{shown.fit.responses.fingerprint}"]
     if kept.get("marked_by") != (key := (kept["ticket"], standard)):
         with st.spinner("Marking…"):
             kept["marked"] = worked_out(key, classify, shown.fits[0], standard, answers)
         kept["marked_by"] = key
-    draw(new_results(kept["marked"], answers.name))
+    draw(new_results(kept["marked"], answers.name, said))
 
 
 heading, choice = st.columns([5, 3], vertical_alignment="bottom")

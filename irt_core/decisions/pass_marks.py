@@ -176,17 +176,17 @@ def marker_for(fit: Fit, standard: Standard) -> Marker:
 
 
 def rules_compared(fit: Fit, standard: Standard) -> pd.DataFrame:
-    """Each rule at the same abilities. Where persons answer too few, a total is no rival."""
+    """Each rule at the same abilities, and for the same persons.
+
+    Those answer every item, unless the fit's leave out so many that a total is no rival.
+    """
     marker = marker_for(fit, standard)
     cuts, responses = abilities_of(marker, standard), marker.exam.fit.responses
     answered = responses.answered[:, marker.form]
-    whole = bool(standard.items) or standard.rule == RAW
+    nearly_all = bool(answered[answered.any(axis=1)].mean() >= _NEARLY_ALL)
+    whole = nearly_all or bool(standard.items) or standard.rule == RAW
     rows = []
-    offered = {
-        CHANCE: True,
-        WLE: not warm_refusal(marker.exam.fit),
-        RAW: whole or answered[answered.any(axis=1)].mean() >= _NEARLY_ALL,
-    }
+    offered = {CHANCE: True, WLE: not warm_refusal(marker.exam.fit), RAW: whole}
     for by in filter(offered.get, offered):
         found = judge(marker.exam, Rule.of(marker, by, cuts, raw_scores_at(marker, cuts), whole))
         rows.append(found.figures["estimate"][0].rename(by))

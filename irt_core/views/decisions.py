@@ -20,7 +20,7 @@ from irt_core.decisions.pass_marks import (
 from irt_core.decisions.pooling import are_rivals, pooling_gain
 from irt_core.decisions.settings import Decision, Settings, settings_of
 from irt_core.decisions.short_forms import assemble
-from irt_core.decisions.standard import RULES, Standard
+from irt_core.decisions.standard import RAW, RULES, Standard
 from irt_core.decisions.wording import marks_text
 from irt_core.errors import InputError
 from irt_core.views.blocks import (
@@ -134,11 +134,12 @@ def pass_marks(shown: Shown) -> Blocks:
     yield Link("checks", "Check that the model holds")
 
 
-def new_results(found: Classification, name: str) -> Blocks:
-    """Of persons who are not the fit's."""
+def new_results(found: Classification, name: str, said: list[str]) -> Blocks:
+    """Of persons who are not the fit's. `said` are the cautions that are on show already."""
     passed = found.cuts["observed_pass_rate"].iloc[0]
     rate = "" if pd.isna(passed) else f" Of these persons, {passed:.0%} pass."
     yield Text(marks_text(found.cuts, found.standard) + rate, "Pass marks.")
+    yield Verdict([x for x in found.cautions if x not in said], "warning")
     yield Table(f"Results of {name}", found.persons, significant=False)
 
 
@@ -151,8 +152,11 @@ def _more_figures(shown: Shown, found: Classification) -> Blocks:
         rows = rows.drop(columns="cut")
     yield _figure_table("Figures of the pass marks", rows)
     rules = shown.first(rules_compared, found.standard)
+    whole = RAW in set(rules["rule"])
     rules = _in_percent(rules.assign(rule=rules["rule"].map(RULES)), rules.columns[1:])
     yield Table("Ways to decide", rules, 1, _HEADINGS | {"rule": "going by"}, significant=False)
+    if whole:
+        yield note("The ways to decide are compared for persons who answer every item.")
 
 
 @view("short_form", FORM, page="decisions")
@@ -213,7 +217,7 @@ def _summary(
     yield Verdict(cautions, "warning")
     if shown.in_report:
         yield Verdict([headline])
-        yield Text(" ".join(details))
+        yield Text(" ".join(details), headline)
         return
     for name, label, meaning in (
         ("accuracy", "Right decisions", "Accuracy: the result matches the person's true ability."),

@@ -245,6 +245,14 @@ def test_a_reversed_item_is_named_and_hurts_the_raw_score_most():
     )
 
 
+def test_rules_are_compared_on_the_same_persons():
+    rows = rules_compared(stored("oh2pl"), Standard()).set_index("rule")["accuracy"]
+    assert rows["chance"] == irt.cut(stored("oh2pl"), 0, items="*").accuracy
+    assert rows["raw"] == irt.cut(stored("oh2pl"), 0, rule="raw").accuracy
+    sparse = known_fit(irt.simulate(30, 6, missing=0.4))
+    assert list(rules_compared(sparse, Standard())["rule"]) == ["chance", "wle"]
+
+
 def test_constant_and_unanswered_items_and_silent_persons():
     fit = known_fit(awkward_responses())
     found = irt.cut(fit, 0)
