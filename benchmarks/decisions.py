@@ -34,7 +34,7 @@ from tests.long_fits import written_fit
 
 _CUTS = -1.0, 0.0, 0.5, 1.0
 _ITEMS, _SHORT, _NEW = 30, 10, 60_000
-_PILOTS = 80
+_PILOTS = 160
 Promises = dict[str, dict[str, float]]  # by figure: estimate, low, high, plug_in and real
 
 
