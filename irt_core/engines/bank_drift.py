@@ -103,8 +103,8 @@ def _anchor_table(layout: Layout, bank: Bank) -> pd.DataFrame | None:
     for _ in range(_MOST_ROUNDS if sample.design.shape[1] > 1 else 1):
         now = _calibrated(layout, sample, {x: y[0] for x, y in items.items()}, trusted)
         before = Curves(response, items, now.top, now.mean, now.sd)
-        pair = (x.of_items(np.flatnonzero(tested)) for x in (now, before))
-        table = drift.anchor_table(names, *pair, same_takers=True)
+        now, before = (x.of_items(np.flatnonzero(tested)) for x in (now, before))
+        table = drift.anchor_table(names, now, before, same_takers=True)
         stable = (table["status"] == drift.STABLE).to_numpy()
         if (stable == trusted[tested]).all() or not drift.agreed(~stable):
             break

@@ -56,7 +56,7 @@ def _without_prior(
         return start, draws
     points = coordinates.mean + coordinates.sd * _POINTS
     likelihood, centre = ItemLikelihood(coordinates, points, start, free), start
-    takers = _takers(fit, coordinates, Grid(points), free.any(axis=1))
+    takers = _takers(fit, coordinates, Grid(points), np.flatnonzero(free.any(axis=1)))
     for _ in range(_STEPS):
         centre, covariance = likelihood.step(centre, takers)
     moved, errors = draws + (centre - start), draws - draws.mean(axis=0)
@@ -96,7 +96,7 @@ def _takers(fit: Fit, coordinates: ItemValues, grid: Grid, items: np.ndarray) ->
     size = min(size, _PRIOR_DRAWS if layout.design.blocks else size)
     average: Draws = thinned(draws, size)
     weights = responses.person_weights if layout.weights is None else layout.weights
-    needed, found = responses.answered[:, items].any(axis=1), []
+    needed, found = np.asarray(responses.answered[:, items].any(axis=1)), []
     for stratum in strata(layout, draws, effects, size):
         rows = stratum.rows[needed[stratum.rows]]
         shift = (coordinates.of(stratum.items) - coordinates.of(average)).mean(axis=0)
