@@ -30,7 +30,9 @@ def test_a_wide_direction_among_thousands_is_found_from_a_few_candidates():
     wide, z = candidates @ np.full(12, 12**-0.5), rng.normal(size=(90, size))
     draws, gradients = z + 9 * np.outer(z @ wide, wide), -z + 0.9 * np.outer(z @ wide, wide)
     start = Preconditioner.diagonal(np.zeros(size), np.ones(size))
-    found = replace(start, subspace=sparse.csc_array(candidates)).refined(draws, gradients)
+    found = replace(start, subspace=sparse.csc_array(candidates), wide=True).refined(
+        draws, gradients
+    )
     direction = found.scale * found.directions[:, 0]
     assert abs(direction @ wide) > 0.999 * np.linalg.norm(direction)
     assert 10 < 1 + found.stretch[0] < 20  # its SD is 10, and it may be given more

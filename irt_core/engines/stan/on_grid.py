@@ -50,7 +50,7 @@ class GridPosterior(Posterior):
         return cls(
             layout,
             stan_data(layout) | coordinates.stan_data | coordinates.slots(),
-            coordinates.preconditioner(),
+            replace(coordinates.preconditioner(), wide=is_long_test(layout)),
             needed_spacing(model.response, start.items, responses.answered, extent),
             extent,
         )

@@ -35,6 +35,8 @@ class Preconditioner:
     # Orthonormal columns within which directions are sought; None for anywhere. Among thousands of
     # nearly independent coordinates, noise would outrank the few directions that matter.
     subspace: sparse.csc_array | None = None
+    # Whether it is known to hold very wide directions, which shrinkage would keep from being found.
+    wide: bool = False
 
     @classmethod
     def diagonal(
@@ -63,7 +65,7 @@ class Preconditioner:
 
         seen = np.vstack([x, gradient]).T
         basis, shrinkage, haste = self._basis(seen, scale), _SHRINKAGE, 1.0
-        if self.subspace is not None:
+        if self.wide:
             shrinkage *= min(basis.shape[1] / len(x), 1) ** 2
             if basis.shape[1] <= _MAX_DIRECTIONS:
                 haste = np.clip(np.sqrt(len(scale) / _BULK), 1, _MOST_HASTE)
