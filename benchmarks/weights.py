@@ -28,14 +28,14 @@ from irt_core.study.generator import with_truth
 PISA = Path(__file__).parents[1] / "tests" / "references" / "weights-pisa.csv"
 _SCRIPT = Path(__file__).parent / "rival_scripts" / "r_mirt_weights.R"
 # Each design's data sets for Stan. Maximum likelihood takes the same.
-DESIGNS = {"able": 60, "tails": 60, "groups": 100, "covariate": 60, "graded": 30}
+DESIGNS = {"able": 80, "tails": 60, "groups": 100, "covariate": 60, "graded": 25, "m2pl": 25}
 _ITEMS = 10
 
 
 def sample(design: str, seed: int) -> tuple[Responses, Model]:
     """An informative sample, and the model of its population."""
-    if design in ("able", "graded"):
-        response = "graded" if design == "graded" else "2pl"
+    if design in ("able", "graded", "m2pl"):
+        response = "2pl" if design == "able" else design
         settings: dict[str, Any] = {"generator": "model", "oversampling": 10, "seed": seed}
         return simulate(800, _ITEMS, response=response, **settings), Model(response=response)
     rng, model, size = np.random.default_rng(seed), Model(), 40_000
@@ -98,7 +98,8 @@ def weighted_coverage(design: str, seed: int) -> list[tuple[str, str, bool, floa
         found = {"Stan": fit(responses, model, sampling=STUDY, seed=seed, cores=1)}
     found["Stan, Kish alone"] = spy.call_args.args[0]
     for name, own in (("mml", responses), ("mml, no weights", replace(responses, weights=None))):
-        found[name] = fit(own, model, engine="mml", sampling=STUDY)
+        if not model.dimensions:
+            found[name] = fit(own, model, engine="mml", sampling=STUDY)
     return [row for method in found for row in _held(method, found[method], responses)]
 
 
@@ -123,7 +124,7 @@ def weighted_alarms(design: str, seed: int) -> dict[str, bool]:
     return dict(zip(table["check"], map(bool, table["flagged"].fillna(False)), strict=True))
 
 
-def false_alarms(count: int = 20) -> pd.DataFrame:
+def false_alarms(count: int = 15) -> pd.DataFrame:
     """How many of the data sets each check flags, though the model is the population's."""
     designs = ("able", "tails", "groups")
     found = ([recorded(weighted_alarms, x, seed) for seed in range(1, count + 1)] for x in designs)

@@ -20,12 +20,11 @@ __all__ = ["VIEWS", "Shown", "View", "names", "plot", "view"]
 
 # Importing registers them, and their order is that of the tabs and of a section's parts.
 _MODULES = (
-    "cautions review features curves shrinkage estimates testlets persons checks dimensionality"
+    *("cautions", "review", "features", "curves", "shrinkage", "estimates", "testlets", "persons"),
+    *("checks", "dimensionality", "decisions", "comparison", "shape", "groups", "clusters", "dif"),
+    *("linking", "dimensions", "diagnostics", "samplers"),
 )
-_MODULES += (
-    " decisions comparison shape groups clusters dif linking dimensions diagnostics samplers"
-)
-for _module in _MODULES.split():
+for _module in _MODULES:
     import_module(f"{__name__}.{_module}")
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from irt_core.analysis.items.slopes import ability_unit
-from irt_core.analysis.persons.scores import reliability, scored
+from irt_core.analysis.persons.scores import reliability, typical_error
 from irt_core.data.values import counted, listed
 from irt_core.errors import InputError
 from irt_core.models.model import Model
@@ -106,7 +106,7 @@ def reliability_finding(fit: Fit, other: Fit) -> str:
     )
     if claimed - ours < _NEGLIGIBLE:
         return f"{text}, so it does not overstate it."
-    errors = [scored(x)["sd"].median() / ability_unit(x) for x in (fit, other)]
+    errors = [typical_error(x) / ability_unit(x) for x in (fit, other)]
     return (
         f"{text}, which overstates it by {claimed - ours:.2f}. Its typical standard error is "
         f"{errors[1]:.2f} SDs of ability, in place of {errors[0]:.2f}."

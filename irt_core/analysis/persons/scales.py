@@ -69,7 +69,7 @@ def reliabilities(fit: Fit) -> pd.DataFrame:
             "items": int(own.sum()),
             "reliability": scores.reliability(on_scale(fit, name)),
             "reliability_alone": scores.reliability(on_scale(alone, name)),
-            "typical_error": fit.persons[f"sd{suffix(name)}"].median(),
+            "typical_error": scores.typical_error(on_scale(fit, name)),
         }
         for name, own in zip(found.names, found.loads.T, strict=True)
     ]

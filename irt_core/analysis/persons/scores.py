@@ -35,11 +35,11 @@ def scored_weights(fit: Fit) -> np.ndarray:
     return fit.responses.person_weights[fit.persons["answered"] > 0]
 
 
-def score_moments(fit: Fit, suffix: str = "") -> tuple[float, float, float]:
+def score_moments(fit: Fit) -> tuple[float, float, float]:
     """In the population: the scores' mean and variance, and their mean posterior variance."""
     persons, weights = scored(fit), scored_weights(fit)
-    mean = float(np.average(persons[f"mean{suffix}"], weights=weights))
-    squares = (persons[f"mean{suffix}"] - mean) ** 2, persons[f"sd{suffix}"] ** 2
+    mean = float(np.average(persons["mean"], weights=weights))
+    squares = (persons["mean"] - mean) ** 2, persons["sd"] ** 2
     between, within = np.average(squares, axis=1, weights=weights)
     return mean, float(between), float(within)
 
@@ -52,9 +52,9 @@ def typical_error(fit: Fit) -> float:
     return float(np.quantile(errors, 0.5, weights=scored_weights(fit), method="inverted_cdf"))
 
 
-def reliability(fit: Fit, suffix: str = "") -> float:
+def reliability(fit: Fit) -> float:
     """Empirical reliability: the scores' variance over that plus their mean posterior variance."""
-    _, between, within = score_moments(fit, suffix)
+    _, between, within = score_moments(fit)
     return between / (between + within)
 
 

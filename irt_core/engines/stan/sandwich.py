@@ -18,7 +18,7 @@ from irt_core.posterior.predictive import integrator
 from irt_core.posterior.summaries import summarise
 
 _SPARE_DRAWS = 50
-_CELLS_AT_ONCE, _MOST_CELLS = 4_000_000, 20_000_000  # persons × draws
+_CHEAP_CELLS, _CELLS_AT_ONCE, _MOST_CELLS = 400_000, 4_000_000, 20_000_000  # persons × draws
 # Any other output of Stan's keeps whichever of the bounds -1, 0 and 1 its draws respect.
 _UNBOUNDED = ("d", "group_mean", "coefficients", "item_coefficients", "dif", "specific")
 _EDGES = {"shape": 0.99, "a": np.nan}  # in place of 1. SDs have none either
@@ -50,8 +50,10 @@ def _coordinates_and_change(
     vectors, sizes, _ = np.linalg.svd(z - z.mean(axis=0), full_matrices=False)
     unit = vectors[:, sizes > 1e-8 * sizes[0]] * np.sqrt(len(z))
     # A person's log likelihood is all but linear over the posterior. So a regression on a few
-    # draws gives its gradient, without the Monte Carlo error of a covariance.
-    used = np.linspace(0, len(z) - 1, min(2 * unit.shape[1] + _SPARE_DRAWS, len(z))).astype(int)
+    # draws gives its gradient, without the Monte Carlo error of a covariance. Small samples are
+    # the least linear, and can afford more.
+    size = max(2 * unit.shape[1] + _SPARE_DRAWS, _CHEAP_CELLS // len(weights))
+    used = np.linspace(0, len(z) - 1, min(size, len(z))).astype(int)
     rows, share = _persons(weights, _MOST_CELLS // len(used))
     values = _log_likelihoods(estimate, posterior, used, rows)
     scores = values @ np.linalg.pinv(unit[used] - unit[used].mean(axis=0)).T
