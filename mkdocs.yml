@@ -54,6 +54,8 @@ nav:
       - glossary.md
   - Data:
       - file-formats.md
+      - weights.md
+      - dimensionality.md
       - simulation.md
   - Models:
       - models.md
@@ -98,6 +100,8 @@ nav:
       - Linking: evidence/linking.md
       - evidence/shapes.md
       - Testlets: evidence/testlets.md
+      - Survey weights: evidence/weights.md
+      - How many dimensions: evidence/dimensionality.md
       - evidence/speed.md
       - Replication: evidence/replication.md
   - Project:

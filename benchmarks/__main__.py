@@ -17,6 +17,7 @@ from benchmarks import (
     command_start,
     coverage,
     decisions,
+    dimensionality,
     dimensions,
     first_fit,
     league,
@@ -32,6 +33,7 @@ from benchmarks import (
     shapes,
     speed,
     testlets,
+    weights,
 )
 from benchmarks.records import recorded
 
@@ -85,6 +87,10 @@ _PARTS: dict[str, Callable[[], pd.DataFrame]] = {
     "testlet-agreement": testlets.agreement,
     "testlet-coverage": testlets.coverage,
     "testlet-speed": testlets.speed,
+    "weights-coverage": weights.coverage,
+    "weights-alarms": weights.false_alarms,
+    "weights-speed": weights.speed,
+    "dimensionality": dimensionality.proposals,
     "scenarios": populations.scenarios,
 }
 

@@ -36,46 +36,50 @@ def simulation() -> None:
     default = Simulation()
     with st.form("simulation", border=False):
         cells = [*st.columns(4), *st.columns(4), *st.columns([2, 2]), *st.columns(4)]
-        settings = (
-            cells[0].number_input("Persons, N", 2, MAX_PERSONS, default.n_persons, 50),
-            cells[1].number_input("Items, K", 3, MAX_ITEMS, default.n_items, 5),
-            cells[4].number_input(
+        settings: dict[str, Any] = {
+            "n_persons": cells[0].number_input("Persons, N", 2, MAX_PERSONS, default.n_persons, 50),
+            "n_items": cells[1].number_input("Items, K", 3, MAX_ITEMS, default.n_items, 5),
+            "tau_a": cells[4].number_input(
                 "Spread of discriminations, $τ_a$", 0.0, 2.0, default.tau_a, 0.05
             ),
-            cells[5].number_input("Spread of difficulties, $τ_b$", 0.0, 5.0, default.tau_b, 0.1),
-            cells[6].number_input("Their correlation, ρ", -0.99, 0.99, default.rho, 0.1),
-            cells[2].number_input("Share missing", 0.0, 0.99, default.missing, 0.05),
-            cells[7].selectbox(
+            "tau_b": cells[5].number_input(
+                "Spread of difficulties, $τ_b$", 0.0, 5.0, default.tau_b, 0.1
+            ),
+            "rho": cells[6].number_input("Their correlation, ρ", -0.99, 0.99, default.rho, 0.1),
+            "missing": cells[2].number_input("Share missing", 0.0, 0.99, default.missing, 0.05),
+            "generator": cells[7].selectbox(
                 "Generator",
                 get_args(Generator),
                 format_func=_GENERATORS.__getitem__,
                 help="$τ_a$ is the SD of a in König and Alexandrowicz's generator, and of log a in "
                 "the one that matches the model.",
             ),
-            cells[3].number_input("Seed", 0, 2**31 - 1, default.seed),
-            cells[8].selectbox(
+            "seed": cells[3].number_input("Seed", 0, 2**31 - 1, default.seed),
+            "response": cells[8].selectbox(
                 "Response model",
                 list(KINDS),
                 list(KINDS).index(default.response),
                 format_func=lambda name: KINDS[name].title,
             ),
-            cells[9].number_input(
+            "n_categories": cells[9].number_input(
                 "Categories, if items are rated", 2, MAX_CATEGORIES, default.n_categories
             ),
-            cells[10].number_input(
+            "n_dimensions": cells[10].number_input(
                 "Dimensions, if several", 2, MAX_DIMENSIONS, default.n_dimensions
             ),
-            cells[11].number_input(
+            "correlation": cells[11].number_input(
                 "Correlation of dimensions", -0.95, 0.95, default.correlation, 0.1
             ),
-            cells[12].number_input("Share of items on two", 0.0, 0.5, default.cross_loading, 0.1),
-            cells[13].number_input(
+            "cross_loading": cells[12].number_input(
+                "Share of items on two", 0.0, 0.5, default.cross_loading, 0.1
+            ),
+            "bad_items": cells[13].number_input(
                 "Share of bad items", 0.0, 0.5, default.bad_items, 0.05, help="Dead or reversed."
             ),
-        )
-        shape = simulated_shape(st.columns(4))
+        }
+        settings |= simulated_shape(st.columns(4))
         more = st.columns(4)
-        design: dict[str, Any] = {
+        settings |= {
             "n_testlets": more[0].number_input("Passages (testlets)", 0, 500, default.n_testlets),
             "testlet_sd": more[1].number_input(
                 "SD of a passage", 0.0, 3.0, default.testlet_sd, 0.1
@@ -92,7 +96,7 @@ def simulation() -> None:
         }
         if st.form_submit_button("Simulate", key="simulate", type="primary"):
             with refusals():
-                use_responses(Simulation(*settings, **design, **shape).run())
+                use_responses(Simulation(**settings).run())
 
 
 def unsettled(data_set: DataSet) -> None:

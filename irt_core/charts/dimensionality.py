@@ -4,7 +4,17 @@ import numpy as np
 import plotly.graph_objects as go
 
 from irt_core.analysis.items.dimensionality import Dimensionality
-from irt_core.charts.style import BLUE, GREY, VERMILION, Chart, faded, figure, label, named_ticks
+from irt_core.charts.style import (
+    BLUE,
+    GREY,
+    VERMILION,
+    Chart,
+    Trace,
+    faded,
+    figure,
+    label,
+    named_ticks,
+)
 
 _MOST_NAMED, _SPARE_EIGENVALUES = 40, 6
 
@@ -17,8 +27,8 @@ def charts(found: Dimensionality) -> list[Chart]:
         Chart(
             "Correlations of the items",
             correlation_map(found),
-            "Blue items go together, and red ones run against each other. The correlations are "
-            f"polychoric, so an item's difficulty does not lower them.{boxes}",
+            "Blue items go together, and orange ones run against each other. The correlations "
+            f"are polychoric, so an item's difficulty does not lower them.{boxes}",
         ),
         Chart(
             "Parallel analysis",
@@ -66,7 +76,7 @@ def scree_plot(found: Dimensionality) -> go.Figure:
     rows = found.eigenvalues.head(found.count + _SPARE_EIGENVALUES)
     counts = rows["dimension"] <= found.count
     real = {"size": 11, "symbol": np.where(counts, "circle", "circle-open"), "color": BLUE}
-    lines = (
+    lines: tuple[tuple[str, str, Trace, Trace], ...] = (
         ("eigenvalue", "These items", {"mode": "lines+markers", "marker": real}, {"color": BLUE}),
         ("unrelated", "Chance: unrelated items", {}, {"color": GREY, "dash": "dash"}),
         ("one_dimensional", "Chance: one dimension", {}, {"color": VERMILION, "dash": "dot"}),

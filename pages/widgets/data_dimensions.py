@@ -24,8 +24,11 @@ def offer_model(found: Dimensionality, key: str) -> None:
 def show(responses: Responses) -> None:
     found = dimensionality(responses)
     scales = [f"- **{plain(x.name)}**: {plain(listed(x.items, 20))}" for x in found.scales]
-    st.markdown("\n".join([f"**{plain(found.verdict)}**\n", *scales]))
-    offer_model(found, "use-scales")
+    if found.are_separate:  # the page has said so above, and offered the model
+        st.markdown("\n".join(scales))
+    else:
+        st.markdown("\n".join([f"**{plain(found.verdict)}**\n", *scales]))
+        offer_model(found, "use-scales")
     if not (drawn := charts(found)):
         return
     for column, own in zip(st.columns(2, gap="medium"), drawn, strict=True):

@@ -105,6 +105,14 @@ def test_a_fit_of_one_dimension_does_not_call_neuroticism_reversed(bfi):
     assert len(fit.plot("dimensionality").layout.shapes) == 5
 
 
+def test_a_reversed_item_is_still_called_so_among_several_scales():
+    planted = ["S1DoScold", "S2WantShout", "S4DoCurse"]
+    responses = reverse_items(irt.load_example("verbal-aggression"), planted)
+    assert irt.dimensionality(responses).are_separate
+    rows = irt.review_items(irt.fit(responses, engine="mml"))
+    assert sorted(rows["item"][rows["verdict"] == "reversed"]) == planted
+
+
 def test_the_commands_propose_the_scales(tmp_path):
     data = str(FOLDER / "bfi.csv")
     said = CliRunner().invoke(main, ["read", data]).output

@@ -102,7 +102,8 @@ def _of_other_scales(fit: Fit, review: pd.DataFrame) -> pd.Series:
         return falls & False
     found = classical.directions_by_scale(fit.responses)
     doubtful = [item for x in found for item in x.opposed + (x.others if x.balanced else ())]
-    return falls & ~review["item"].isin(doubtful)
+    within = classical.item_statistics(fit.responses, separate_scales(fit.responses))
+    return falls & ~review["item"].isin(doubtful) & (within["item_rest_correlation"] > 0)
 
 
 def gravest_first(review: pd.DataFrame) -> pd.DataFrame:

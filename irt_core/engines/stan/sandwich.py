@@ -61,7 +61,7 @@ def _coordinates_and_change(
     return unit, unit @ widening(information, variance) - unit
 
 
-def _persons(weights: Vector, most: int) -> tuple[np.ndarray, Vector]:
+def _persons(weights: Vector, most: int) -> tuple[np.ndarray, np.ndarray]:
     """All who count, or a systematic sample that favours the heavy; with each one's chance."""
     size = weights + weights**2
     chance = (size > 0) * 1.0 if len(size) <= most else np.minimum(most * size / size.sum(), 1)
