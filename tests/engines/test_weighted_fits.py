@@ -20,7 +20,7 @@ from irt_core.posterior.design_effect import widening
 from irt_core.posterior.sampling import STUDY
 from irt_core.report.methods import fit_methods
 from irt_core.report.reproduction import reproduction_zip
-from tests.engines.test_oracle import agree, same_posterior
+from tests.engines.test_oracle import ONE_RUN, agree, same_posterior
 
 REFERENCES = Path(__file__).parents[1] / "references"
 
@@ -40,7 +40,7 @@ def test_moved_draws_keep_the_bounds_that_they_had():
     np.testing.assert_array_equal(after[inside], wide[inside])
 
 
-def test_a_plain_program_has_the_same_pseudo_posterior_and_sandwich(monkeypatch):
+def test_a_plain_program_has_the_same_pseudo_posterior(monkeypatch):
     rng = np.random.default_rng(1)
     whole = irt.GroupSimulation(sizes=(130, 110), means=(0.5,), n_items=5).run()
     group, total = np.repeat([1, 2], (130, 110)), whole.scores.sum(axis=1)
@@ -62,22 +62,27 @@ def test_a_plain_program_has_the_same_pseudo_posterior_and_sandwich(monkeypatch)
     mean = next(x for x in pseudo.draws if x.startswith("mean[") and pseudo.draws[x].any())
     assert agree(pseudo, theirs | {mean: values["mean_others"]})
 
-    # The infinitesimal jackknife of the same draws, by plain covariances.
-    ours = irt.fit(responses, model, sampling=pseudo.sampling, seed=pseudo.seed)
-    after, before = (
-        np.dstack([x["a"] * x["b"], x[mean]]).reshape(-1, 6) for x in (ours.draws, pseudo.draws)
-    )
-    logs = log_likelihood(pseudo, len(before))
-    influence = logs @ (before - before.mean(axis=0)) / len(before)
-    expected = 1 + (weights**2 - weights) @ influence**2 / before.var(axis=0)
-    print(expected, after.var(axis=0) / before.var(axis=0))
-    assert abs(expected - 1).max() > 0.1
-    np.testing.assert_allclose(after.var(axis=0) / before.var(axis=0), expected, atol=0.05)
-
     # Leaving a person out divides by their likelihood to the power of their weight.
     logs = values["log_lik"].reshape(-1, 240)
     left_out = logsumexp((1 - weights) * logs, axis=0) - logsumexp(-weights * logs, axis=0)
     np.testing.assert_allclose(pseudo.loo().persons["elpd_loo"], left_out, atol=0.1)
+
+
+def test_the_moved_draws_have_the_variance_of_the_infinitesimal_jackknife(monkeypatch):
+    """The two are the same where the posterior is near normal, so the sample is large."""
+    responses = irt.simulate(2000, 6, oversampling=30)
+    moved = irt.fit(responses, "unpooled", sampling=ONE_RUN)
+    monkeypatch.setattr(engine, "with_design_effect", lambda estimate, *_: estimate)
+    pseudo = irt.fit(responses, "unpooled", sampling=ONE_RUN)
+    after, before = (
+        np.dstack([x["a"], x["a"] * x["b"]]).reshape(-1, 12) for x in (moved.draws, pseudo.draws)
+    )
+    influence = log_likelihood(pseudo, len(before)) @ (before - before.mean(axis=0)) / len(before)
+    weights = responses.effective_weights
+    expected = 1 + (weights**2 - weights) @ influence**2 / before.var(axis=0)
+    print(expected.round(2), (after.var(axis=0) / before.var(axis=0)).round(2))
+    assert abs(expected - 1).max() > 0.3
+    np.testing.assert_allclose(after.var(axis=0) / before.var(axis=0), expected, rtol=0.06)
 
 
 def test_maximum_likelihoods_errors_are_those_of_resampling_the_persons():
