@@ -90,7 +90,7 @@ def information(fit: Fit) -> pd.DataFrame:
     found, response, at = loadings(fit), fit.model.response, abilities_of(fit)
     cells = found.loads.sum() * fit.responses.n_categories.max()
     draws, parts = fit.item_draws(int(np.clip(_BUDGET // cells, 40, _DRAWS))), []
-    loads = found.loads & fit.responses.answered.any(axis=0)[:, None]
+    loads = found.loads & np.c_[fit.responses.answered.any(axis=0)]
     for name, slope, own in zip(found.names, SLOPES, loads.T, strict=False):
         total = np.zeros((len(draws["a"]), len(at)))
         for k in np.flatnonzero(own):
