@@ -90,10 +90,14 @@ def test_stan_has_the_marginal_likelihood_and_its_gradient(responses, parts, tmp
     exact = np.array([plainly(layout, *some, s) for s in range(5)])
     stan = thinned({"x": run.values["lp__"] - run.values["log_prior"]}, 5)["x"].ravel()
     assert np.std(exact.sum(axis=1)) > 0.5
-    assert stan == pytest.approx(exact.sum(axis=1), abs=0.15)
+    # The method has an error of its own, above all with cross-loadings. The kernel adds none.
+    assert np.sqrt(np.mean((stan - exact.sum(axis=1)) ** 2)) < 0.15
+    in_numpy = np.zeros(5)
     for cohort in cohorts(layout, draws, effects, 5):
         own = cohort.log_likelihood(cohort.grid(), responses.scores[cohort.rows], cohort.rows)
         assert own == pytest.approx(exact[:, cohort.rows], abs=0.03)
+        in_numpy += own.sum(axis=1)
+    assert stan == pytest.approx(in_numpy, abs=0.02)
 
     (tmp_path / "data.json").write_text(text)
     z, gradient = run.values["z"][0, -1], run.values["gradient"][0, -1]
