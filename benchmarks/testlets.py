@@ -45,6 +45,7 @@ DESIGNS: dict[str, tuple[dict[str, Any], int]] = {
     "two-item passages": ({"n_testlets": 8}, 24),
     "no dependence": ({"testlet_sd": 0.0}, 20),
     "30 passages": ({"n_testlets": 30, "n_items": 90, "n_persons": 300}, 10),
+    "no dependence, bifactor": ({"testlet_sd": 0.0, "departure": 0.0, "n_persons": 200}, 15),
 }
 
 

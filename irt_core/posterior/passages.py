@@ -6,7 +6,7 @@ Given the general ability, the passages and the items that are in none are indep
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,7 @@ class IndependentPart:
         )
         return table.reshape(*table.shape[:-1], *logits.shape[-2:])
 
-    def integrated(self, chosen: Vector, abilities: Vector, draws: slice) -> Vector:
+    def integrated(self, chosen: Any, abilities: Vector, draws: slice) -> Vector:
         """(sub-pattern, draw, point): log likelihoods, from the rows of an `answer_matrix`."""
         table = self.log_probabilities(abilities, draws).transpose(1, 2, 3, 0, 4)
         # Single precision is far quicker.
@@ -125,8 +125,10 @@ class PassageLikelihood(Likelihood):
         step = max(_CELLS // largest, 1)
         for start in range(0, self.n_draws, step):
             draws = slice(start, start + step)
-            sums = sum(part.integrated(rows, knots, draws)[which] for part, rows, which in given)
-            found = np.reshape(sums, (-1, len(knots))) @ spline(len(knots), len(points))
+            sums = np.zeros(())
+            for part, chosen, which in given:
+                sums = sums + part.integrated(chosen, knots, draws)[which]
+            found = sums.reshape(-1, len(knots)) @ spline(len(knots), len(points))
             yield draws, found.reshape(len(scores), -1, len(points))
 
 

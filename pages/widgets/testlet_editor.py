@@ -39,7 +39,7 @@ def edit_testlets(model: Model, responses: Responses) -> None:
         members = list(members_of(model))
         if not model.testlets or position >= len(members):
             raise NoSuchPartError("The model has no such passage.")
-        changes = {field: value.strip() if isinstance(value, str) else value} if field else {}
+        changes: dict[str, Any] = {field or "": value.strip() if isinstance(value, str) else value}
         members[position : position + 1] = [replace(members[position], **changes)] if field else []
         kept = replace(model.testlets, members=tuple(members)) if members else None
         return with_structure(model, testlets=kept)

@@ -141,6 +141,16 @@ def test_a_bifactor_model_is_offered_only_for_pairs_within_passages():
     assert irt.model_for_pairs(fit, pairs.assign(other="P2_5")) is None
 
 
+def test_noisy_bifactor_slopes_are_not_called_clear_and_a_contrast_is():
+    fit = large()
+    specific = np.random.default_rng(1).normal(0, 0.8, fit.draws["specific"].shape)
+    specific[..., :4] = 1, 1, -1, -1
+    draws = fit.draws | {"specific": specific}
+    draws |= fit.layout.passages.equivalent_sds(draws)
+    verdicts = irt.passage_effects(replace(fit, draws=draws))["dependence"]
+    assert list(verdicts) == ["clear", *["cannot tell"] * 3]
+
+
 def test_a_passages_worth_falls_with_its_sd():
     rows = irt.passage_effects(large())
     assert set(rows["dependence"]) == {"clear"} and rows["worth"].between(2, 3.2).all()

@@ -49,6 +49,10 @@ def test_wrong_passages_are_refused(texts, message):
         Layout.of(DATA, model_of(*texts))
 
 
+def test_a_mapping_names_passages():
+    assert irt.Testlets({"x": "P1*", "y": ["a", "b"]}) == model_of("x=P1*", "y=a,b").testlets
+
+
 def test_two_passages_will_do_with_a_common_slope():
     assert Layout.of(DATA, model_of("x=P1*,P2*", "y=P3*,item8", start="1pl")).n_free == 8 + 1 + 2
 

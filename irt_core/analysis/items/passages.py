@@ -9,6 +9,7 @@ from irt_core.analysis.items.slopes import ability_unit
 from irt_core.analysis.persons.scores import reliability, typical_error
 from irt_core.data.values import counted, listed
 from irt_core.errors import InputError
+from irt_core.models.latent.testlets import SPECIFIC
 from irt_core.models.model import Model
 from irt_core.models.naming import renamed
 from irt_core.models.priors import Vector
@@ -20,6 +21,7 @@ CLEAR, SLIGHT, UNSURE = "clear", "slight or none", "cannot tell"
 # In SDs of ability. Dependence is clear if a passage's is surely above the first, which is 6% of
 # the variance that its items share, and slight if it is surely below the second, which is 20%.
 _SOME, _MUCH, _SURE = 0.25, 0.5, 0.95
+_NEAR_ZERO = 0.1
 _TYPICAL_PERSONS = 9
 _NEGLIGIBLE = 0.01  # of reliability
 
@@ -39,7 +41,12 @@ def passage_effects(fit: Fit) -> pd.DataFrame:
     names = [sd.name for sd in passages.sds]
     rows = fit.population.set_index("parameter").loc[names, ["median", "hdi_low", "hdi_high"]]
     sds = np.array([fit.draws[name].ravel() for name in names]) / ability_unit(fit)
-    sure = [(sds > _SOME).mean(axis=1) > _SURE, (sds < _MUCH).mean(axis=1) > _SURE]
+    steady = sds
+    if fit.model.testlets and fit.model.testlets.bifactor:  # whose SDs noise alone can raise
+        signs = np.sign(np.median(fit.draws[SPECIFIC.name], axis=(0, 1)))
+        signed = passages.equivalent_sds(fit.draws, signs).values()
+        steady = np.reshape(list(signed), sds.shape) / ability_unit(fit)
+    sure = [(steady > _SOME).mean(axis=1) > _SURE, (sds < _MUCH).mean(axis=1) > _SURE]
     abilities, sizes = _typical_abilities(fit), np.array(list(map(len, passages.members)))
     by_part = information_by_part(fit, abilities, np.arange(fit.responses.n_items))
     together = by_part.mean(axis=(1, 2))
@@ -67,9 +74,10 @@ def dependence_findings(rows: pd.DataFrame) -> list[str]:
             f"{most['worth']:.1f} independent ones would."
         ]
     else:
+        size = "near 0" if (rows["hdi_low"] < _NEAR_ZERO).all() else "small"
         found = [
             f"Of {total}, none clearly has items that share more than the general ability. "
-            "Every SD may be near 0, so a model without passages may do as well."
+            f"Every SD may be {size}, so a model without passages may do as well."
         ]
     if SLIGHT in kinds:
         found.append(f"Dependence is slight or absent in {listed(kinds[SLIGHT]['passage'])}.")

@@ -5,7 +5,7 @@ standard normal, and independent of θ and of the other passages. In the testlet
 specific slope is a times its passage's SD. In the bifactor model it is the item's own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -61,18 +61,18 @@ class Passages:
         pairs = zip(self.names, self.members, strict=True)
         return tuple(Testlet(name, tuple(items[k] for k in own)) for name, own in pairs)
 
-    def equivalent_sds(self, items: Items) -> Draws:
+    def equivalent_sds(self, items: Items, signs: Vector | None = None) -> Draws:
         """Of (..., item) slopes: the testlet SDs that would make the items depend as much.
 
-        They rest on products of two items' slopes, since the answers show only those.
+        They rest on products of two items' slopes, since the answers show only those. With each
+        item's usual sign, slopes that take either side by chance cancel, and do not add up.
         """
 
         def of_pairs(slopes: Vector) -> Vector:
-            return (np.square(abs(slopes).sum(axis=-1)) - np.square(slopes).sum(axis=-1)).clip(
-                1e-12
-            )
+            return (np.square(slopes.sum(axis=-1)) - np.square(slopes).sum(axis=-1)).clip(1e-12)
 
-        a, specific = items["a"], items[SPECIFIC.name]
+        a, specific = abs(items["a"]), items[SPECIFIC.name]
+        specific = abs(specific) if signs is None else specific * signs
         return {
             sd.name: np.sqrt(of_pairs(specific[..., own]) / of_pairs(a[..., own]))
             for sd, own in zip(self.sds, self.members, strict=True)
@@ -84,15 +84,16 @@ class Testlets(Part):
     """Passages whose items go together more than ability explains, as a model's `testlets`.
 
     Attributes:
-        members: Any number. An item is in one passage, or in none. With no members, they are read
-            from item names: `whales_1` and `whales_2` share the passage `whales`.
+        members: Any number of `Testlet`, or each one's name with its items. An item is in one
+            passage, or in none. With no members, they are read from item names: `whales_1` and
+            `whales_2` share the passage `whales`.
         bifactor: Gives each item its own slope on its passage, in place of a times the SD.
         sd: The prior of each passage's SD, in units of the general ability.
         departure: In a bifactor model, the prior of how far an item's slope on its passage lies
             from a times that SD, on either side.
 
     Examples:
-        >>> Testlets([Testlet("whales", "w*"), Testlet("rivers", ["q7", "q8"])]).words
+        >>> Testlets({"whales": "w*", "rivers": ["q7", "q8"]}).words
         'testlets (2)'
     """
 
@@ -102,6 +103,8 @@ class Testlets(Part):
     departure: HalfNormal = field(default_factory=lambda: HalfNormal(0.5))
 
     def __post_init__(self) -> None:
+        if isinstance(given := vars(self)["members"], Mapping):
+            vars(self)["members"] = [Testlet(*pair) for pair in given.items()]
         super().__post_init__()
         names = [member.name for member in self.members]
         if repeated := {name for name in names if names.count(name) > 1}:
