@@ -43,7 +43,7 @@ def test_the_candidates_are_few_and_orthonormal(name):
     responses = simulate(40, 60)
     responses.scores[:, 0] = -1  # an item that nobody answered
     subspace = GridPosterior.of(Layout.of(responses, find_model(name))).preconditioner.subspace
-    assert 2 <= subspace.shape[1] <= 20
+    assert 2 <= subspace.shape[1] <= 22
     np.testing.assert_allclose(
         (subspace.T @ subspace).toarray(), np.eye(subspace.shape[1]), atol=1e-8
     )

@@ -24,9 +24,11 @@ def item_coordinates(
     prior, own_slope = model.item_prior, not model.response.common_slope
     is_new = ~np.isin(range(n_items), known)
     population, (guess, precision) = start.population, start.unpooled()
+    long_test = scale_directions.is_long_test(layout)
     if prior.signed:
         loads = np.ones((n_items, 1), bool) if loads is None else loads
-        evidence = _for_loadings(start, guess, precision, is_new, loads)
+        least_steep = scale_directions.LEAST_STEEP if long_test else 0.0
+        evidence = _for_loadings(start, guess, precision, is_new, loads, least_steep)
     else:
         evidence = _for_log_slopes(start, guess, precision, is_new)
     guess, counted = guess * population.sign, population.counted * is_new[:, None]
@@ -52,7 +54,7 @@ def item_coordinates(
     tau_scale = np.minimum(np.where(at_zero, 2.1, 0.9) / np.sqrt(n_pooled), 0.7)
     shares = ndtri(population.shares ** population.share_priors[:, 0])
     free, moves, shared = np.r_[is_new & own_slope, is_new], None, None
-    if scale_directions.is_long_test(layout):
+    if long_test:
         moves = scale_directions.scale_moves(start, layout)
         shared = scale_directions.for_values(start, moves, free)
     coordinates = Coordinates.of(0, free=free, data=data, shared=shared) + Coordinates.of(
@@ -87,13 +89,14 @@ def _for_loadings(
     precision: Vector,
     is_new: NDArray[np.bool_],
     loads: NDArray[np.bool_],
+    least_steep: float,
 ) -> Vector:
     """The matrix that place_loadings reads."""
     (z, p), (for_z, for_p) = guess.T, precision.T
     side = np.ones(len(z)) if start.model.response.common_slope else sides(z, for_z)
     # A bank sets the direction. Otherwise each dimension's is set by the items on it alone.
     side = side * (loads.sum(axis=1) == 1) * is_new.all()
-    shapes = start.population.loadings(guess, precision).shapes()
+    shapes = start.population.loadings(guess, precision).shapes(least_steep)
     return np.column_stack([z, for_z, p, for_p, shapes, is_new, side, loads.argmax(axis=1)])
 
 

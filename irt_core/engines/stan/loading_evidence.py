@@ -59,8 +59,11 @@ class LoadingPosterior:
         """Its likelier direction, if it is none."""
         return np.where(self.weight[1] > self.weight[0], -1, 1)
 
-    def shapes(self) -> Vector:
-        """(item, 4): WIDENING, BEND, JUMP and TAIL, from the quantiles."""
+    def shapes(self, least_steep: float = 0.0) -> Vector:
+        """(item, 4): WIDENING, BEND, JUMP and TAIL, from the quantiles.
+
+        An outlier on the steep side is allowed for if its chance is at least `least_steep`.
+        """
         weight, mean, sd = self.weight, self.mean, self.sd
         chance, usual, narrow = 1 - weight[0], mean[0], sd[0]
         odd = np.average(mean[1:], axis=0, weights=weight[1:])
@@ -82,6 +85,7 @@ class LoadingPosterior:
         steep = (chance <= _SURE) & (odd > usual + narrow)
         turn = (usual + 1.5 * narrow - mean[3]) / sd[3]
         shapes[steep] = np.column_stack([0 * turn + OUTLIER_SD**2, turn, 0 * turn, narrow])[steep]
+        shapes[steep & (chance < least_steep)] = 0, -30, 0, 1
         return shapes
 
 

@@ -14,6 +14,9 @@ from irt_core.models.priors import Vector
 
 # With fewer items, the pilot does as well without help.
 _LONG_TEST = 50
+# A coordinate that is widened for an outlier no longer follows the population's mean and SD. Dozens
+# of them would hold those back, so a long test widens a steep item's only from this chance on.
+LEAST_STEEP = 0.1
 _NUDGE = 1e-4
 # Of the patterns of who answered what: the most that count, and the least share of the strongest.
 _MOST_FORMS, _LEAST_SHARE = 12, 0.1
@@ -39,12 +42,14 @@ def for_values(start: Approximation, moves: Vector, free: np.ndarray) -> Vector:
     population, (guess, precision) = start.population, start.unpooled()
     variance = 1 / (population.precision + precision)
     pooled = variance * population.precision
-    if start.model.item_prior.signed:
-        variance[:, 0] = population.loadings(guess, precision).variance
     # A coordinate also makes up for what the population's mean, SD and correlation do to its item.
-    apart = start.values[:, :2] - population.mu
-    by_population = pooled[..., None] * np.column_stack([np.ones(len(apart)), apart])[:, None]
-    both = np.concatenate([moves, by_population], axis=2) / np.sqrt(variance)[..., None]
+    apart = np.column_stack([np.ones(len(guess)), start.values[:, :2] - population.mu])
+    widened = np.zeros(guess.shape)
+    if start.model.item_prior.signed:
+        loadings = population.loadings(guess, precision)
+        variance[:, 0], widened[:, 0] = loadings.variance, loadings.shapes(LEAST_STEEP)[:, 0] > 0
+    columns = [moves, pooled[..., None] * apart[:, None], widened[..., None] * apart[:, None, :2]]
+    both = np.concatenate(columns, axis=2) / np.sqrt(variance)[..., None]
     return linalg.block_diag(*map(_orthonormal, np.moveaxis(both, 1, 0) * free.reshape(2, -1, 1)))
 
 
