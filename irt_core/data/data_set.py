@@ -88,7 +88,7 @@ class DataSet:
             _few(reading.drop, "items", " dropped"),
             "omissions lowest" if reading.omitted == "wrong" else "",
             _few(reading.require, "covariates", " required"),
-            {None: "", False: "unweighted"}.get(reading.weights, "weighted"),
+            "" if reading.weights is None else "weighted" if reading.weights else "unweighted",
         ]
         name = f"{self.name}, by wave" if self.stacked else self.name
         return f"{name} ({'; '.join(filter(None, changes))})" if any(changes) else name

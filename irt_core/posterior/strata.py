@@ -129,7 +129,8 @@ def _draws_needed(layout: Layout) -> int:
     # Pooling bounds a small cluster's uncertainty, so a floor on the draws is enough for it.
     sizes = [np.median(np.bincount(term.clusters.index)) for term in design.terms]
     smallest = min([np.bincount(design.groups.index).min(), *sizes])
-    persons = max(min(layout.total(answered.any(axis=1)), 10 * smallest), 1)
+    size = float(layout.total(np.asarray(answered.any(axis=1))))
+    persons = max(min(size, 10 * smallest), 1)
     takers = max(np.median(answered.sum(axis=0)), 1)
     needed = _DRAWS_TIMES_PERSONS / persons + (_MANY_TAKERS / takers) ** 2
     return int(np.clip(needed, 60 if sizes or layout.model.abilities else 10, _MOST_DRAWS))

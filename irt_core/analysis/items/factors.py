@@ -35,7 +35,7 @@ def completed(correlations: Vector, count: int) -> Vector:
 
 def eigenvalues(correlations: Vector, count: int = 1) -> Vector:
     """The largest first, of the matrix as `completed`."""
-    return np.linalg.eigvalsh(completed(correlations, count))[::-1]
+    return np.linalg.eigvalsh(completed(correlations, count)).astype(float)[::-1]
 
 
 def grouping(correlations: Vector, count: int, near: float) -> tuple[Indices, Vector]:
