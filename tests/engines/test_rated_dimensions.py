@@ -63,7 +63,7 @@ def test_covariates_match_the_plain_program():
 
 @pytest.mark.parametrize("name", ["five", "groups", "covariates"])
 def test_bfi_as_answered_agrees_with_mirt_or_tam(name):
-    sampling = replace(STUDY, draws=150, persist=False)
+    sampling = replace(STUDY, persist=False)
     result, rows = against_reference(name, sampling)
     assert result.diagnostics.max_r_hat < 1.1
     assert result.diagnostics.integration_error < 0.3
