@@ -45,7 +45,7 @@ _PLAIN_SHAPES: dict[str, Shape | None] = {
 }
 _WEAK = SeparateItems(LogNormal(0, 1), Normal(0, 4))
 _TRUTHS = ("skew-normal", "skew-t", "bimodal", "skew-normal groups, graded", *LINKS)
-_DATA_SETS = 30
+_DATA_SETS = dict.fromkeys(_TRUTHS, 30) | {"2pl-cloglog": 90}
 
 
 def covered(name: str, seed: int) -> dict[str, float]:
@@ -76,9 +76,9 @@ def covered(name: str, seed: int) -> dict[str, float]:
 def coverage() -> pd.DataFrame:
     rows = []
     for name in _TRUTHS:
-        runs = pd.DataFrame(recorded(covered, name, seed + 1) for seed in range(_DATA_SETS))
+        runs = pd.DataFrame(recorded(covered, name, seed + 1) for seed in range(_DATA_SETS[name]))
         own = {kind: f"{x.mean():.0%} ± {100 * x.sem():.1f}" for kind, x in runs.items()}
-        rows.append({"truth": name, **own})
+        rows.append({"truth": name, "data sets": len(runs), **own})
     return pd.DataFrame(rows).fillna("")
 
 

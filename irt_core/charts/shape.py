@@ -1,5 +1,7 @@
 """The shape of abilities."""
 
+from dataclasses import replace
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -8,10 +10,11 @@ from irt_core.charts.marks import band, reference, small
 from irt_core.charts.style import Style, axis, figure, label, panel, panels
 
 
-def shape_plot(style: Style, curves: pd.DataFrame) -> go.Figure:
+def shape_plot(style: Style, curves: pd.DataFrame, narrow: bool = False) -> go.Figure:
     """A panel for each group, with the normal of the same mean and SD."""
     groups = list(curves.groupby("group", sort=False))
-    traces, columns = [], min(len(groups), 2 if len(groups) < 5 else 3)
+    traces, columns = [], 1 if narrow else min(len(groups), 2 if len(groups) < 5 else 3)
+    style = replace(style, name="Estimated")
     for place, (_, curve) in enumerate(groups):
         normal = reference(small(curve["ability"]), small(curve["normal"]), "Normal", not place)
         traces += [x | panel(place) for x in (*band(style, curve, not place), normal)]

@@ -44,6 +44,8 @@ def model_styles(models: Sequence[Model]) -> dict[str, Style]:
         is_free = model in known and all(style.colour != colour for style in styles.values())
         if name == (baseline := baseline_of(model)).key:
             name = f"{baseline.title} ({name})"
+        if not model.abilities and any(x.abilities for x in models):
+            name = f"{model.name}, normal"
         colour = colour if is_free or not spare else spare.pop(0)
         styles[model.name] = Style(name, colour, _SYMBOLS[place % len(_SYMBOLS)])
     return styles

@@ -19,7 +19,7 @@ from irt_core.models.latent import Groups, Population, SingleGroup, Waves
 from irt_core.models.latent.dimensions import Dimensions
 from irt_core.models.latent.loadings import Dimension, assign
 from irt_core.models.latent.populations import COVARIANCES
-from irt_core.models.latent.shapes import NORMAL_NAME, SHAPES
+from irt_core.models.latent.shapes import SHAPES, shape_name
 from irt_core.models.model import Model
 from irt_core.models.naming import renamed
 from irt_core.models.naming import with_name as with_name
@@ -184,7 +184,7 @@ def covariance_variants(model: Model) -> list[Model]:
 def shape_variants(model: Model) -> list[Model]:
     """The model under each shape of abilities, its own first; none if it takes only the normal."""
     unnamed, others = replace(model, name=Model.name), dict(SHAPES)
-    del others[model.abilities.name if model.abilities else NORMAL_NAME]
+    del others[shape_name(model.abilities)]
     try:
         return [model, *(with_structure(unnamed, abilities=shape) for shape in others.values())]
     except InputError:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from irt_core.analysis.names import noun
-from irt_core.models.latent.shapes import NORMAL_NAME
+from irt_core.models.latent.shapes import NORMAL_NAME, shape_name
 from irt_core.models.model import Model
 from irt_core.simulation.shapes import matching_shape
 from irt_core.study.comparison import difference_text, excess_error
@@ -25,9 +25,7 @@ def normality_findings(selection: SelectedFits) -> list[str]:
     for truth in sorted(selection.levels(_FACTOR), key=NORMAL_NAME.__eq__):
         wanted = matching_shape(truth)
         # Without the matching shape, the one with most freedom stands in.
-        normal, shaped = max(
-            pairs, key=lambda x: (_name(x[1]) == (wanted and wanted.name), _free(x[1]))
-        )
+        normal, shaped = max(pairs, key=lambda x: (_name(x[1]) == shape_name(wanted), _free(x[1])))
         both = selection.narrowed(model=[normal.name, shaped.name], **{_FACTOR: truth}).pairing()
         if truth == NORMAL_NAME:
             start, costs = f"allowing the {_name(shaped)} shape", _costs(both, shaped, normal)
@@ -46,7 +44,7 @@ def _pairs(selection: SelectedFits) -> list[tuple[Model, Model]]:
 
 
 def _name(model: Model) -> str:
-    return model.abilities.name if model.abilities else NORMAL_NAME
+    return shape_name(model.abilities)
 
 
 def _free(model: Model) -> int:

@@ -1,5 +1,8 @@
 """Which fit predicts best, and how much the priors matter."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from irt_core.analysis.checks.comparison import comparable, compare, leave_one_out
 from irt_core.analysis.checks.groups import Mask
 from irt_core.analysis.checks.sensitivity import prior_sensitivity
@@ -27,9 +30,11 @@ def loo(shown: Shown) -> Blocks:
     yield from comparison(shown.with_fits([*shown.fits, *(rivals[x] for x in chosen)]), persons)
 
 
-def comparison(shown: Shown, persons: Mask | None = None) -> Blocks:
-    names = [x.name for x in shown.fits]
-    styles = dict(zip(names, shown.styles, strict=True))
+def comparison(shown: Shown, persons: Mask | None = None, labels: Sequence[str] = ()) -> Blocks:
+    """`labels` stand for the fits' names, where those differ in a word alone."""
+    names = labels or [x.name for x in shown.fits]
+    pairs = zip(names, shown.styles, strict=True)
+    styles = {name: replace(style, name=name) if labels else style for name, style in pairs}
     predictions = dict(zip(names, shown.each(leave_one_out).values(), strict=True))
     check = compare(predictions, persons)
     yield Verdict([check.verdict], "unsure")

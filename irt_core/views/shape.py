@@ -3,6 +3,7 @@
 from irt_core.analysis.persons import shape
 from irt_core.charts.shape import shape_plot
 from irt_core.models.editing import shape_variants
+from irt_core.models.latent.shapes import shape_name
 from irt_core.posterior.fit import Fit
 from irt_core.views.blocks import Blocks, Chart, Details, Download, FitButton, Table, Text, Verdict
 from irt_core.views.checks import check_view
@@ -23,7 +24,7 @@ def against_the_normal(shown: Shown) -> Blocks:
     yield Verdict(shown.first(shape.shape_findings))
     yield Chart(
         TAB,
-        shape_plot(shown.style, curves),
+        shape_plot(shown.style, curves, shown.narrow),
         "How ability is spread, with its 95% band. Where the dashed normal leaves the band, the "
         "two differ. The shape rests on the items' curves being right: guessing that the model "
         "leaves out, for one, passes for a short tail of low abilities.",
@@ -49,7 +50,8 @@ def which_shape(shown: Shown) -> Blocks:
     if lacking := [model for model in wanted if model not in fitted]:
         yield FitButton("Fit the other shapes and compare", lacking)
     if len(present := [fitted[model] for model in wanted if model in fitted]) > 1:
-        yield from comparison(shown.with_fits(present))
+        labels = [shape_name(x.model.abilities).capitalize() for x in present]
+        yield from comparison(shown.with_fits(present), labels=labels)
 
 
 @check_view(

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from irt_core.models.editing import with_structure
-from irt_core.models.latent.shapes import NORMAL_NAME, SHAPES
+from irt_core.models.latent.shapes import SHAPES, shape_name
 from irt_core.models.model import Model
 from irt_core.simulation.shapes import TRUE_SHAPES, USUAL_SKEWNESS
 from pages.widgets.model_editor import bound
@@ -23,7 +23,7 @@ def edit_shape(model: Model) -> None:
         "learn a shape.",
         **bound(
             "abilities",
-            model.abilities.name if model.abilities else NORMAL_NAME,
+            shape_name(model.abilities),
             lambda model, name: with_structure(model, abilities=SHAPES[name]),
         ),
     )

@@ -39,9 +39,12 @@ def show_criterion(offered: Sequence[str], key: str) -> None:
     criterion = bar.selectbox(
         "Criterion", offered, format_func=CRITERIA.__getitem__, width=250, **kept(key)
     )
+    shapes = "abilities" in selection.varied
     with bar.popover("Panels", icon=":material/grid_view:"):
         x = lab.choose_axis(st.container(), selection)
-        columns = lab.choose_factor("Columns", selection, "n_items", (x,))
+        columns = lab.choose_factor(
+            "Columns", selection, "abilities" if shapes else "n_items", (x,)
+        )
         rows = lab.choose_factor("Rows", selection, "", (x, columns))
     by = ("model", *(name for name in (rows, columns, x) if name))
     means = lab.computed(summary, selection, by, (criterion,)).query("parameter == @parameter")
@@ -58,7 +61,7 @@ def show_criterion(offered: Sequence[str], key: str) -> None:
             percent=criterion.endswith("coverage"),
         )
     reading = f"{READINGS[criterion]} {lab.ERRORS}"
-    if criterion in _PAPERS_FIGURES and has_papers_factors(selection):
+    if criterion in _PAPERS_FIGURES and has_papers_factors(selection) and not shapes:
         reading += f" This is the paper's Figure {_PAPERS_FIGURES[criterion]}."
     lab.chart(selection, drawn, f"{criterion} {parameter}", reading)
     for finding in lab.computed(normality_findings, selection):

@@ -18,7 +18,8 @@ _AT_THE_LIMIT = 0.97  # of an asymmetry
 
 def shape_curves(fit: Fit) -> pd.DataFrame:
     """group, ability, the density's median, low and high, and the normal's."""
-    at = np.linspace(*abilities_of(fit)[[0, -1]], _POINTS)
+    low, *_, high = abilities_of(fit)
+    at = np.linspace(low, high, _POINTS)
     parts = (
         pd.DataFrame(
             {"group": group, "ability": at}

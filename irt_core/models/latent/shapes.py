@@ -183,6 +183,10 @@ def find_shape(name: str) -> Shape | None:
     return SHAPES[key]
 
 
+def shape_name(shape: Shape | None) -> str:
+    return shape.name if shape else NORMAL_NAME
+
+
 def for_groups(kind: Parameter, design: Design) -> list[Parameter]:
     """One of this kind for each group, and with no label if there is one group."""
     if len(levels := design.groups.levels) == 1:
