@@ -49,7 +49,9 @@ def means(joint):
     return joint @ POINTS / joint.sum(axis=-1)
 
 
-@pytest.mark.parametrize(("shape", "response"), [("skew-t", "2pl-cloglog"), ("flexible", "2pl")])
+@pytest.mark.parametrize(
+    ("shape", "response"), [("skew-t", "2pl-cloglog"), ("flexible", "2pl"), ("skew-normal", "2pl")]
+)
 def test_the_posterior_is_a_plain_programs(shape, response):
     oracle = partial(fit_plainly, shape, response)
     same_posterior(*small_case(shape, response), oracle, iter_warmup=150, iter_sampling=400)

@@ -10,7 +10,7 @@ def test_every_shipped_study_gives_a_chart_or_a_reason(open_page, page):
         app.selectbox(f"{page}-study").select(name).run()
         assert not app.exception and bool(app.error) != bool(app.get("plotly_chart"))
         refused |= {name} if app.error else set()
-    assert refused == {"tau-priors"} | ({"gpcm"} if page == "adaptive" else set())
+    assert refused == {"tau-priors", "normality"} | ({"gpcm"} if page == "adaptive" else set())
 
 
 def test_a_stricter_target_needs_more_people(open_page):

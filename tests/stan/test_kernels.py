@@ -119,6 +119,8 @@ def value_and_gradient(kernel, model, seed, n_persons, n_items, missing, steepes
         ),
         "offsets": rng.normal(0, 0.3, data["n_offsets"]),
     }
+    if seed % 5 == 0:  # two humps, with a trough at which a walk from one peak would stop
+        values["log_weight"][abs(grid) < 1.5] -= 60
     return program().log_prob(values, data, sig_figs=18).to_numpy()[0]
 
 

@@ -74,18 +74,3 @@ def test_the_priors_of_a_shape(tmp_path):
 
     program = Program(irt.simulate(30, 3), irt.Model(prior, abilities=shape), tmp_path)
     assert_density(program, expected, ("a", "d", "shape"))
-
-
-def test_the_kernel_finds_both_peaks_of_a_pattern(tmp_path):
-    """Between two humps the weights fall below what the walk from a peak takes for negligible."""
-    responses = irt.simulate(30, 3, response="graded")
-    program = Program(responses, irt.Model(response="graded", abilities="flexible"), tmp_path)
-    data, z = program.posterior.stan_data(grid_density=3), np.zeros(program.size)
-    bends = np.r_[np.zeros(6), 30, 0, 0, -30, np.zeros(6)]
-    z[-16:] = bends / data["scale"][-16:]
-    totals = []
-    for has_kernel in (1, 0):
-        program.data.write_text(to_json(data | {"has_kernel": has_kernel}))
-        totals.append(log_density(program, z)[0])
-    assert program.at([z]).values["shape"][0, 0] == pytest.approx(bends)
-    assert totals[0] == pytest.approx(totals[1], abs=1e-8)
