@@ -34,4 +34,4 @@ def test_it_needs_a_normal_fit_and_a_shaped_one():
     few = selection.narrowed(model=["pooled", "skew-t"], abilities="bimodal", n_persons=250)
     (finding,) = normality_findings(few)
     assert "250 persons" in finding and "against a skew-t fit" in finding
-    assert b"Assuming normality" in study_html(few)
+    assert finding.encode() in study_html(few)
