@@ -28,20 +28,17 @@ def log_density(program, z):
 
 
 def integrals(program, run):
-    """The log likelihood by adaptive quadrature."""
+    """The log likelihood by Simpson's rule, on far more points than the program has."""
     layout = program.posterior.layout
     model, responses = layout.model, layout.responses
     items = {name: x[0, 0] for name, x in program.posterior.item_draws(run).items()}
     values = {name: x[0, 0] for name, x in run.values.items()}
     prior = Abilities(values["group_mean"], values["residual_sd"], model.latent.density(values))
 
-    def joint(ability):
-        at, each = np.array([ability]), np.arange(responses.n_items)
-        chances = model.response.probabilities(items, at)[each, responses.scores, 0]
-        heights = np.exp(prior.log_density(at))[layout.design.groups.index, 0]
-        return 1e9 * np.where(responses.answered, chances, 1).prod(axis=1) * heights
-
-    return np.log(integrate.quad_vec(joint, -60, 60, points=range(-8, 9, 2))[0] / 1e9).sum()
+    at, each = np.sinh(np.linspace(-5, 5, 4001)), np.arange(responses.n_items)
+    chances = model.response.probabilities(items, at)[each, responses.scores].prod(axis=1)
+    heights = np.exp(prior.log_density(at))[layout.design.groups.index]
+    return np.log(integrate.simpson(chances * heights, at)).sum()
 
 
 @pytest.mark.parametrize(("shape", "response"), CASES, ids=lambda x: getattr(x, "kind", x))
