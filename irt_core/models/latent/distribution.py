@@ -88,7 +88,8 @@ class Latent:
 
     def reported(self, design: Design, loadings: Loadings, effects: Draws) -> Draws:
         """The population's parameters on each of several dimensions, from an engine's values."""
-        found, declared = {}, self.population.declare(design)
+        found: Draws = {}
+        declared = self.population.declare(design)
         for name, own in zip(
             loadings.names, by_dimension(effects, len(loadings.names)), strict=True
         ):
