@@ -35,7 +35,9 @@ def review_findings(fit: Fit, rows: pd.DataFrame) -> list[str]:
             advice.append(f"and {len(keyed) - _MOST_NAMED:,} more")
         found.append(f"Check the key of {'; '.join(advice)}.")
     in_sets: list[str] = []
-    for sets in review.open_directions(fit, rows):
+    # Dimensions with falling items are scored rightly as they are, and say which way each runs.
+    settled = fit.model.latent.multidimensional and signed_slopes(fit).any()
+    for sets in [] if settled else review.open_directions(fit, rows):
         in_sets += sets.opposed
         found.append(
             f"Two sets of items run against each other: {listed(sets.opposed, 30)} against "

@@ -56,7 +56,7 @@ class Layout:
     def parameters(self) -> dict[str, Parameter]:
         """All that a fit has draws of, by name."""
         model, responses = self.model, self.responses
-        fixed = self.known[0] if model.bank and model.bank.fixed else []
+        fixed = list(self.known[0]) if model.bank and model.bank.fixed else []
         free = ~np.isin(range(responses.n_items), fixed)
         found = model.response.declare(responses.n_categories, free)
         if model.bank and model.response.common_slope:

@@ -26,7 +26,8 @@ def model_of(*texts, start="pooled", **options):
 
 def test_passages_come_from_patterns_lists_or_the_items_names():
     given = Layout.of(DATA, model_of("P1= p1_*", "P2=P2_5, P2_4,", "P3=P3_*,P3_6")).passages
-    for found in (given, Layout.of(DATA, model_of()).passages):
+    ranges = Layout.of(DATA, model_of("P1=P1_1..p1_3", "P2=P2_4 .. P2_5", "P3=P3_*")).passages
+    for found in (given, ranges, Layout.of(DATA, model_of()).passages):
         assert found.names == ("P1", "P2", "P3") and list(found.lone) == [7]
         assert list(map(list, found.members)) == [[0, 1, 2], [3, 4], [5, 6]]
 

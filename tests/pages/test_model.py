@@ -115,7 +115,7 @@ def test_rated_data_are_offered_only_models_that_fit_them(open_page, store):
     app.file_uploader[0].upload("m.json", model_to_json(PRESETS["3pl"]).encode()).run()
     assert "4 categories" in app.error[0].value
     app.switch_page("pages/fit.py").run()
-    assert len(app.checkbox) == 4 and not any("2pl" in box.label for box in app.checkbox)
+    assert len(app.checkbox) == 6 and not any("2pl" in box.label for box in app.checkbox)
 
 
 SCHOOLS = SchoolSimulation(n_items=6, age=0.2, gender=0.2).run()

@@ -3,13 +3,13 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import combinations, compress
 
 import numpy as np
 from numpy.typing import NDArray
 
+from irt_core.data.reading.matching import matches
 from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.models.latent.parameters import Pairs, correlations
@@ -101,19 +101,25 @@ def named_dimensions(items: tuple[str, ...]) -> tuple[Dimension, ...]:
     return tuple(Dimension(name, tuple(own)) for name, own in members.items())
 
 
+def positions(wanted: str, items: tuple[str, ...]) -> list[int]:
+    """Of the items that a name, a pattern in any letter case, or a range such as q1..q9 means."""
+    if wanted in items:
+        return [items.index(wanted)]
+    folded = [item.casefold() for item in items]
+    found = set(matches(wanted.casefold(), folded))
+    return [k for k, item in enumerate(folded) if item in found]
+
+
 def assign(dimensions: tuple[Dimension, ...], items: tuple[str, ...]) -> Loadings:
     """Whether or not the pattern is identified."""
     loads = np.zeros((len(items), len(dimensions)), bool)
     for column, dimension in zip(loads.T, dimensions, strict=True):
         for wanted in dimension.items:
-            found = [item == wanted for item in items]
-            if not any(found):
-                found = [fnmatchcase(item.casefold(), wanted.casefold()) for item in items]
-            if not any(found):
+            if not (found := positions(wanted, items)):
                 raise InputError(
                     f"The dimension {dimension.name!r} lists {wanted!r}, and no item has that name."
                 )
-            column |= found
+            column[found] = True
     return Loadings(tuple(dimension.name for dimension in dimensions), loads)
 
 

@@ -6,7 +6,6 @@ specific slope is a times its passage's SD. In the bifactor model it is the item
 """
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 from irt_core.data.responses import Responses
 from irt_core.data.values import listed
 from irt_core.errors import InputError
-from irt_core.models.latent.loadings import Dimension, assign
+from irt_core.models.latent.loadings import Dimension, positions
 from irt_core.models.parameters import Draws, Parameter, Role
 from irt_core.models.part import Part
 from irt_core.models.patterns import Indices, distinct_rows
@@ -130,8 +129,8 @@ class Testlets(Part):
             return self if any("_" in item for item in items) else None
         kept = []
         for old in self.members:
-            left = replace(old, items=tuple(x for x in old.items if len(_matches(x, items))))
-            if left == old or len(_positions(left, items)) > 1:
+            left = replace(old, items=tuple(x for x in old.items if positions(x, items)))
+            if left == old or len(_members(left, items)) > 1:
                 kept.append(left)
         return replace(self, members=tuple(kept)) if kept else None
 
@@ -237,16 +236,8 @@ def named_testlets(items: Iterable[str]) -> tuple[Testlet, ...]:
     return tuple(Testlet(name, tuple(own)) for name, own in members.items() if name and own[1:])
 
 
-def _matches(wanted: str, items: tuple[str, ...]) -> Indices:
-    if wanted in items:
-        return np.array([items.index(wanted)])
-    with suppress(InputError):
-        return np.flatnonzero(assign((Dimension("any", (wanted,)),), items).loads)
-    return np.zeros(0, np.intp)
-
-
-def _positions(testlet: Testlet, items: tuple[str, ...]) -> Indices:
-    return np.array(sorted({k for x in testlet.items for k in _matches(x, items)}), np.intp)
+def _members(testlet: Testlet, items: tuple[str, ...]) -> Indices:
+    return np.array(sorted({k for x in testlet.items for k in positions(x, items)}), np.intp)
 
 
 @lru_cache(16)
@@ -259,11 +250,11 @@ def _assigned(members: tuple[Testlet, ...], items: tuple[str, ...]) -> Passages:
     taken: NDArray[np.intp] = np.full(len(items), -1)
     found = []
     for number, member in enumerate(members):
-        if lacking := [x for x in member.items if not len(_matches(x, items))]:
+        if lacking := [x for x in member.items if not positions(x, items)]:
             raise InputError(
                 f"The passage {member.name!r} lists {lacking[0]!r}, and no item has that name."
             )
-        own = _positions(member, items)
+        own = _members(member, items)
         if not 2 <= len(own) <= MAX_ITEMS:
             raise InputError(
                 f"A passage has 2 to {MAX_ITEMS} items, and {member.name!r} has {len(own)}."
