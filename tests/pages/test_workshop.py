@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
+import irt_core as irt
+from irt_core.posterior.sampling import DEFAULT
 from irt_core.store.selection import Selection
 from irt_core.teaching.workshop.lessons import LESSONS
 
@@ -40,8 +44,13 @@ def test_a_lesson_from_its_prediction_to_its_check(key, open_page, finish_fits, 
 
 
 def test_the_verdict_is_the_runs_and_not_the_expected_one(open_page, finish_fits):
+    def passes(seed):  # one divergent draw in 8,000 fails a run, and now and then there is one
+        sampling = replace(DEFAULT, draws=2000, persist=False)
+        return irt.fit(irt.simulate(60, 12, seed=seed), sampling=sampling).diagnostics.converged
+
+    seed = next(filter(passes, range(1, 11)))
     app = open_page("workshop")
-    app.query_params.update(lesson="diagnostics", draws="2000")
+    app.query_params.update(lesson="diagnostics", draws="2000", seed=str(seed))
     app.run().radio("guess:diagnostics").set_value(EXPECTED["diagnostics"][0]).run()
     finish_fits(app.button("run-experiment").click().run())
     assert app.info[0].value.startswith("**Estimates, and diagnostics that pass.** You predicted")
