@@ -22,7 +22,7 @@ __all__ = ["VIEWS", "Shown", "View", "names", "plot", "view"]
 _MODULES = (
     *("cautions", "review", "features", "curves", "shrinkage", "estimates", "testlets", "persons"),
     *("checks", "dimensionality", "decisions", "comparison", "shape", "groups", "clusters", "dif"),
-    *("linking", "dimensions", "diagnostics", "samplers"),
+    *("linking", "scales", "dimensions", "diagnostics", "samplers"),
 )
 for _module in _MODULES:
     import_module(f"{__name__}.{_module}")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from irt_core.analysis.items.review import REVERSED, review_items
-from irt_core.analysis.persons import scores
+from irt_core.analysis.persons import dimensions, scales, scores
 from irt_core.analysis.persons.plausible import MAX_VALUES, N_VALUES, plausible_values
 from irt_core.analysis.pooling.recovery import against_truth, recovery
 from irt_core.charts.estimates import truth_plot
@@ -23,12 +23,12 @@ from irt_core.views.blocks import (
     Table,
     Text,
     Verdict,
+    note,
 )
 from irt_core.views.cautions import other_truth
 from irt_core.views.curves import has_one_scale
-from irt_core.views.options import Number, Search, Several, Switch
+from irt_core.views.options import Number, Search, Several, Switch, one_of
 from irt_core.views.registry import view
-from irt_core.views.scales import scores_by_scale
 from irt_core.views.shown import Shown
 
 WARM = Switch(
@@ -45,10 +45,24 @@ def persons(shown: Shown) -> Blocks:
     if has_one_scale(shown.fit):
         yield from _on_one_scale(shown)
     elif not shown.in_report:  # which has each scale's reliability under Dimensions
-        yield from scores_by_scale(shown)
+        yield from _by_scale(shown)
     if not shown.in_report:
         yield found_persons(shown, "Person scores")
         yield Details("Plausible values", plausible(shown))
+
+
+def _by_scale(shown: Shown) -> Blocks:
+    meaning = "The share of the differences on this scale that its scores capture, from 0 to 1."
+    for _, row in shown.first(scales.reliabilities).iterrows():
+        yield Metric(f"Reliability: {row['dimension']}", f"{row['reliability']:.2f}", meaning)
+    name = shown.ask(one_of("dimension", "Scale", dimensions.loadings(shown.fit).names))
+    yield Chart(
+        "Person scores",
+        score_plot(shown.style, shown.first(scales.ranked_scores, name)),
+        f"Each dot is a person's score on {name!r}, and the line is the range in which their "
+        "ability probably lies. A large group is shown at even ranks.",
+    )
+    yield note("Columns without a dimension's name are for overall ability, their rescaled mean.")
 
 
 def _on_one_scale(shown: Shown) -> Blocks:

@@ -5,15 +5,13 @@ from functools import partial
 import pandas as pd
 
 from irt_core.analysis.groups import by_dimension
-from irt_core.analysis.persons import dimensions, scales
+from irt_core.analysis.persons import scales
 from irt_core.charts import dimensions as charts
 from irt_core.charts.estimates import ESTIMATE
 from irt_core.charts.groups import MOST_ROWS, interval_plot
-from irt_core.charts.persons import score_plot
 from irt_core.data.values import listed
 from irt_core.posterior.fit import Fit
-from irt_core.views.blocks import Blocks, Chart, Download, Metric, Table, Verdict, note
-from irt_core.views.options import one_of
+from irt_core.views.blocks import Blocks, Chart, Download, Table, Verdict, note
 from irt_core.views.registry import view
 from irt_core.views.shown import Shown
 from irt_core.views.wording import first_few, with_range
@@ -58,21 +56,6 @@ def information(shown: Shown) -> Blocks:
     )
     chart = Chart("Information by scale", charts.information_plot(rows), reading)
     yield from (chart, Download(chart.name, shown.own(rows)))
-
-
-def scores_by_scale(shown: Shown) -> Blocks:
-    """What the Persons tab leads with, where there are several."""
-    meaning = "The share of the differences on this scale that its scores capture, from 0 to 1."
-    for _, row in shown.first(scales.reliabilities).iterrows():
-        yield Metric(f"Reliability: {row['dimension']}", f"{row['reliability']:.2f}", meaning)
-    name = shown.ask(one_of("dimension", "Scale", dimensions.loadings(shown.fit).names))
-    yield Chart(
-        "Person scores",
-        score_plot(shown.style, shown.first(scales.ranked_scores, name)),
-        f"Each dot is a person's score on {name!r}, and the line is the range in which their "
-        "ability probably lies. A large group is shown at even ranks.",
-    )
-    yield note("Columns without a dimension's name are for overall ability, their rescaled mean.")
 
 
 @view(
