@@ -21,12 +21,6 @@ from pages.widgets.shown import show_one
 from pages.widgets.views import show_views
 
 
-def fit_rival() -> None:
-    """It is only for comparison, so the pages stay with the chosen fit."""
-    state.launch([rival.model(saved.model)])
-    state.show_fit(saved)
-
-
 def decide(tab: str, edit: Callable[[Shown], Settings]) -> None:
     if tab == FORM and (why := form_refusal(shown.fit)):
         st.info(plain(why), icon=":material/info:")
@@ -38,7 +32,8 @@ def decide(tab: str, edit: Callable[[Shown], Settings]) -> None:
     compared = other and baseline_of(other.model) == rival
     if not (compared or running or rival.refusal(saved.model, shown.fit.responses)):
         label = f"Fit with {rival.phrase} too, to see what pooling buys"
-        st.button(label, "fit-lacking", on_click=fit_rival, icon=":material/add:")
+        launch = partial(state.launch, [rival.model(saved.model)], beside=saved.id)
+        st.button(label, "fit-lacking", on_click=launch, icon=":material/add:")
     offer_to_keep(saved, settings)
 
 

@@ -93,6 +93,9 @@ class Link:
 class FitButton:
     label: str
     models: Sequence[Model]
+    beside: str = (
+        ""  # the ID of the fit that they are only to be compared with, which stays on show
+    )
 
 
 @dataclass(frozen=True, eq=False)

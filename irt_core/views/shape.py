@@ -48,7 +48,7 @@ def which_shape(shown: Shown) -> Blocks:
         "Which shape predicts best?",
     )
     if lacking := [model for model in wanted if model not in fitted]:
-        yield FitButton("Fit the other shapes and compare", lacking)
+        yield FitButton("Fit the other shapes and compare", lacking, shown.fits[0].id)
     if len(present := [fitted[model] for model in wanted if model in fitted]) > 1:
         labels = [shape_name(x.model.abilities).capitalize() for x in present]
         yield from comparison(shown.with_fits(present), labels=labels)
@@ -67,4 +67,5 @@ def other_shapes(shown: Shown) -> Blocks:
             "If abilities are skewed, heavy-tailed or in two humps, taking them for normal "
             "misplaces the easiest and hardest items, and the persons at either end."
         )
-        yield Details("Are abilities normal?", [text, FitButton("Fit the other shapes", lacking)])
+        button = FitButton("Fit the other shapes", lacking, shown.fits[0].id)
+        yield Details("Are abilities normal?", [text, button])

@@ -58,7 +58,7 @@ def precision(shown: Shown) -> Blocks:
     other = next((x for x in stored if x.diagnostics.converged), None)
     if not (other := other or shown.first(passages.quick_one_dimensional)):
         yield note("A fit without the passages would show how far it overstates reliability.")
-        yield FitButton("Fit the model without passages", [model])
+        yield FitButton("Fit the model without passages", [model], shown.fits[0].id)
         return
     yield Verdict([passages.reliability_finding(shown.fit, other)])
     totals = {

@@ -103,12 +103,17 @@ def refusal(model: Model) -> str | None:
     return None
 
 
-def launch(models: Iterable[Model], seed: int = 1, engines: Sequence[str] = ()) -> None:
-    """Fit the current data in the background; by default, each model with its usual engine."""
+def launch(
+    models: Iterable[Model], seed: int = 1, engines: Sequence[str] = (), beside: str = ""
+) -> None:
+    """Fit the current data in the background; by default, each model with its usual engine.
+
+    The newest fit then goes on show, unless the one with the ID `beside` is to stay there.
+    """
     if data := current_data():
         pairs = [(model, x) for model in models for x in engines or [engine_for(model)]]
         submit(lambda: tasks.fit_jobs(store(), data, pairs, seed))
-        _select(fit_id=None)
+        _select(fit_id=beside or None)
 
 
 def submit(jobs: Callable[[], list[Job]]) -> None:

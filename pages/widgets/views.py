@@ -99,9 +99,9 @@ def draw(
                         draw(inner, prefix)
             case blocks.Link(page, label):
                 st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
-            case blocks.FitButton(label, models):
+            case blocks.FitButton(label, models, beside):
                 running = any(job.active for job in state.current_jobs())
-                launch = partial(state.launch, models)
+                launch = partial(state.launch, models, beside=beside)
                 st.button(label, "fit-lacking", on_click=launch, type="primary", disabled=running)
             case blocks.ItemEdits(review) if edit_items:
                 edit_items(review)

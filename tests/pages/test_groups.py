@@ -52,6 +52,16 @@ def test_one_click_fits_the_other_covariance_structures(open_page, structured, l
     assert [len(t.value) for t in tables if "elpd_loo" in t.value] == [3]
 
 
+def test_a_fit_stays_on_show_while_other_shapes_are_fitted(open_page, store, fitted, launched):
+    app = open_page("checks", fits=[fitted("pooled")])
+    app.session_state["check"] = "Compare models"
+    app.session_state["open:Are abilities normal?"] = True
+    app.run().button("fit-lacking").click()
+    app.session_state["open:Are abilities normal?"] = True
+    app.run()
+    assert len(launched) == 3 and Selection.load(store).fit_id == store.fits()[0].id
+
+
 def test_columns_get_roles_and_a_refusal_blocks_the_fit(open_page, store):
     def model():
         assert not app.exception

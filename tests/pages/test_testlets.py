@@ -36,7 +36,7 @@ def test_results_show_what_passages_add(open_page):
 
 def test_the_check_of_pairs_offers_the_model(open_page, store, monkeypatch):
     launched = []
-    monkeypatch.setattr("pages.widgets.state.launch", launched.extend)
+    monkeypatch.setattr("pages.widgets.state.launch", lambda models, **_: launched.extend(models))
     app = open_page("checks", fits=[irt.fit(replace(DATA, truth=None), engine="mml")])
     app.session_state["check"] = "Odds ratios"
     app.run().button("fit-lacking").click().run()

@@ -115,8 +115,9 @@ def reliability_finding(fit: Fit, other: Fit) -> str:
     if claimed - ours < _NEGLIGIBLE:
         return f"{text}, so it does not overstate it."
     errors = [typical_error(x) / ability_unit(x) for x in (fit, other)]
+    excess = round(claimed, 2) - round(ours, 2)  # as shown, so that the sentence adds up
     return (
-        f"{text}, which overstates it by {claimed - ours:.2f}. Its typical standard error is "
+        f"{text}, which overstates it by {excess:.2f}. Its typical standard error is "
         f"{errors[1]:.2f} SDs of ability, in place of {errors[0]:.2f}."
     )
 
