@@ -52,6 +52,12 @@ def test_body_weight_stays_a_covariate(name):
     assert irt.read_responses(table(**{name: KILOS}), weights=name).weighted
 
 
+def test_inverse_probabilities_are_told_from_infants_weights():
+    for values in ([1.25, 5.5] * 30, [*np.linspace(1.5, 5, 59), 12]):
+        assert irt.read_responses(table(weight=values)).weighted
+    assert "body weight" in question(table(weight=np.linspace(2.4, 4.6, 60))).text
+
+
 def test_a_doubtful_column_or_several_get_a_question():
     two_strata = table(weight=[20, 60] * 30)
     choices = [choice.flags for choice in question(two_strata).choices]

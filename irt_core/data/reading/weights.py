@@ -86,7 +86,10 @@ def _kind(name: str, values: Array, is_stated: bool) -> str:
     spread = usual.std() / mean
     if 20 < mean < 250 and spread < 0.35 and len(np.unique(usual)) >= 10:  # kilograms or pounds
         return "other"
-    could_be_bodies = mean > 2 and (spread < 0.35 or (spread < 0.7 and usual.max() < 700))
+    by_stratum = not whole and len(np.unique(usual)) < min(10, len(usual) / 5)
+    too_light = mean <= 2 or (mean < 5 and usual.max() > 10)  # even for infants
+    close = spread < 0.35 or (spread < 0.7 and usual.max() < 700)
+    could_be_bodies = close and not (by_stratum or too_light)
     return "unsure" if could_be_bodies or words == ["w"] or (whole and mean < 12) else "survey"
 
 
