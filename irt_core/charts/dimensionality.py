@@ -65,6 +65,7 @@ def correlation_map(found: Dimensionality) -> go.Figure:
     ticks |= {"tickfont": {"size": 10}}
     return figure(
         [cells],
+        y="Item",
         xaxis=ticks | {"tickangle": -90},
         yaxis=ticks | {"autorange": "reversed"},
         shapes=boxes,

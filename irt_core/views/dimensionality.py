@@ -17,7 +17,7 @@ def how_many(shown: Shown) -> Blocks:
     found = shown.first(of_fit)
     ignored = found.are_separate and not shown.fit.model.latent.multidimensional
     sentences = [found.verdict, *(["This fit has one dimension."] if ignored else [])]
-    yield Verdict([" ".join(sentences)], "warning" if ignored else "plain")
+    yield Verdict([" ".join(sentences)], "warning" if ignored else "unsure")
     yield from (Beside([chart]) for chart in charts(found))
     if found.scales:
         yield Table("Proposed scales", found.items, significant=False)

@@ -76,7 +76,7 @@ def test_one_click_gives_a_report_that_draws_offline_and_fits_the_page(
         report.emulate_media(media="print")
         report.goto((tmp_path / "report.html").as_uri())
         assert report.locator("figure").count() >= 6
-        expect(report.locator("figure:has(.scatterlayer path)")).to_have_count(
+        expect(report.locator("figure:has(.scatterlayer path, .heatmaplayer image)")).to_have_count(
             report.locator("figure").count()
         )
         for name in names:

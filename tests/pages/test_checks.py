@@ -18,7 +18,7 @@ def test_every_tab_has_one_verdict_and_charts_in_which_names_stay_text(open_page
     responses = awkward_responses()
     fits = [known_fit(responses, "nh2pl1", converged=False), known_fit(responses)]
     app = open_page("checks", fits=fits)
-    assert len(app.tabs) == 10
+    assert len(app.tabs) == 11
     for name, specs in every_view(app, "check"):
         assert len(verdicts(app)) == 1, name
         assert specs, name
@@ -50,6 +50,7 @@ def test_one_group_can_be_checked_and_results_are_kept(open_page, monkeypatch):
     choose("C")
     of_one_person = {name: len(app.success) for name, _ in every_view(app, "check")}
     del of_one_person["Prior sensitivity"]  # it is of the whole fit
+    del of_one_person["How many dimensions?"]  # and this of all the data
     assert len(of_one_person) == 9 and not any(of_one_person.values())
     app.session_state["check"] = "Items by score"
     app.run()
