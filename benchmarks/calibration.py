@@ -26,7 +26,12 @@ MODELS = {
     "sh2pl": Model(WishartItems(*_MEANS, df=10, scale_a=0.6, scale_b=7)),
 }
 DRAWS, BINS = 99, 10
-_PERSONS, _ITEMS, _REPLICATIONS = 50, 10, 500
+_PERSONS, _ITEMS = 50, 10
+_SEEDS = {
+    "pooled": (*range(500), *range(1500, 3000)),
+    "oh2pl": range(500, 1000),
+    "sh2pl": range(1000, 1500),
+}
 _PLOT = paths.ROOT / "docs" / "images" / "calibration.png"
 
 
@@ -71,10 +76,7 @@ def uniformity(table: pd.DataFrame, bins: int = BINS) -> pd.Series:
 
 
 def calibration() -> pd.DataFrame:
-    seeds = {
-        name: range(i * _REPLICATIONS, (i + 1) * _REPLICATIONS) for i, name in enumerate(MODELS)
-    }
-    tables = {x: pd.DataFrame(recorded(ranks, x, seed) for seed in seeds[x]) for x in MODELS}
+    tables = {x: pd.DataFrame(recorded(ranks, x, seed) for seed in _SEEDS[x]) for x in MODELS}
     _plot(tables)
     p_values = pd.DataFrame({name: uniformity(table) for name, table in tables.items()})
     return p_values.reset_index(names="p of")
@@ -84,9 +86,9 @@ def _plot(tables: dict[str, pd.DataFrame]) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(15, 5), layout="constrained")
-    panels = figure.subplots(len(tables), tables["pooled"].shape[1], sharex=True, sharey=True)
-    band = stats.binom(_REPLICATIONS, 1 / BINS).interval(0.99)
+    panels = figure.subplots(len(tables), tables["pooled"].shape[1], sharex=True, sharey="row")
     for row, (name, table) in zip(panels, tables.items(), strict=True):
+        band = stats.binom(len(table), 1 / BINS).interval(0.99)
         row[0].set_ylabel(name)
         for spare in row[table.shape[1] :]:
             spare.set_axis_off()

@@ -103,7 +103,7 @@ def test_scores_are_honest_and_a_one_dimensional_fit_is_not():
     assert reliability(fit) == pytest.approx(
         np.corrcoef(fit.persons["mean"], truth)[0, 1] ** 2, abs=0.05
     )
-    gap = reliability(without) - reliability(fit)
+    gap = round(reliability(without), 2) - round(reliability(fit), 2)
     assert gap > 0.1 and f"overstates it by {gap:.2f}" in passages.reliability_finding(fit, without)
     assert "does not overstate" in passages.reliability_finding(fit, fit)
     assert irt.plausible_values(fit, 2)["pv2"].std() == pytest.approx(1, abs=0.07)
