@@ -96,7 +96,8 @@ def item_cautions(fit: Fit, items: Sequence[str] | None = None) -> list[str]:
     rows = review.review_items(fit)
     suspect = rows["verdict"].isin([review.CHECK_KEY, review.REVERSED])
     found = []
-    if review.open_directions(fit, rows):
+    opposed = [item for sets in review.open_directions(fit, rows) for item in sets.opposed]
+    if any(items is None or item in items for item in opposed):
         found.append(
             "Two sets of items run against each other, so a high score may mean the opposite of "
             "what you intend. Pick the direction in the item review."
