@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import Bounds, LinearConstraint, milp
 
+from irt_core.data.reading.matching import named_items
 from irt_core.data.values import counted, listed
 from irt_core.decisions.blueprint import Blueprint
-from irt_core.decisions.standard import named_items
 from irt_core.errors import InputError
 from irt_core.models.patterns import Indices
 from irt_core.models.priors import Vector

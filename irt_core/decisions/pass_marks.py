@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from irt_core.data.reading.matching import named_items
 from irt_core.data.reading.read import Source
 from irt_core.data.responses import MISSING, Responses
 from irt_core.data.values import listed
@@ -22,7 +23,6 @@ from irt_core.decisions.standard import (
     Names,
     Numbers,
     Standard,
-    named_items,
     standard_of,
 )
 from irt_core.display import Display, Displayed

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from irt_core.analysis.items import review
+from irt_core.data.reading.matching import named_items
 from irt_core.data.values import listed
 from irt_core.decisions import wording
 from irt_core.decisions.accuracy import Judgement, Rule, judge, summarised
@@ -21,7 +22,6 @@ from irt_core.decisions.standard import (
     KINDS,
     Names,
     Numbers,
-    named_items,
     names,
     numbers,
     standard_of,

@@ -1,11 +1,10 @@
 """Pass marks as they were asked for, before any fit has turned them into abilities."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 
-from irt_core.data.reading.matching import matches
 from irt_core.data.values import listed
 from irt_core.errors import InputError
 from irt_core.scoring.scale import Scale
@@ -76,13 +75,3 @@ def numbers(given: Numbers) -> tuple[float, ...]:
 
 def names(given: Names) -> tuple[str, ...]:
     return () if given is None else (given,) if isinstance(given, str) else tuple(map(str, given))
-
-
-def named_items(wanted: Iterable[str], items: Sequence[str]) -> list[int]:
-    """Positions, in the test's order. Each name may be a pattern such as M*, or a range q1..q9."""
-    position, found = {item: k for k, item in enumerate(items)}, set[int]()
-    for name in wanted:
-        if not (matched := matches(name, position)):
-            raise InputError(f"No item is named {name!r}. The items are {listed(items, 6)}.")
-        found.update(position[item] for item in matched)
-    return sorted(found)

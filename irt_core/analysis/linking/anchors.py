@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irt_core.data.reading.matching import matches
+from irt_core.data.reading.matching import named_items
 from irt_core.data.values import counted, listed
 from irt_core.errors import InputError
 from irt_core.models.patterns import Indices
@@ -26,7 +26,7 @@ class CommonItems:
         ours, theirs = fit.responses, to.responses
         pairs = same_names(ours.items, theirs.items)
         if chosen is not None:
-            wanted = positions(fit, chosen)
+            wanted = named_items(chosen, fit.responses.items)
             if lacking := [ours.items[k] for k in wanted if k not in pairs]:
                 raise InputError(f"The second fit has no item named {listed(lacking)}.")
             pairs = {k: pairs[k] for k in wanted}
@@ -71,16 +71,6 @@ class CommonItems:
                 f"{ours.items[first]!r} and {theirs.items[pairs[first]]!r}."
             )
         return cls(own[usable], other[usable], tuple(notes))
-
-
-def positions(fit: Fit, names: Sequence[str]) -> list[int]:
-    """Of items by name or pattern, as in 'M03*', each once and in the fit's order."""
-    items, found = fit.responses.items, set[str]()
-    for name in [names] if isinstance(names, str) else names:
-        if not (own := matches(str(name), items)):
-            raise InputError(f"No item is named {name!r}. There are {listed(items)}.")
-        found.update(own)
-    return [k for k, item in enumerate(items) if item in found]
 
 
 def same_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:

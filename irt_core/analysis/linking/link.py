@@ -8,9 +8,10 @@ import pandas as pd
 
 from irt_core.analysis.groups.means import FEWEST_COMMON_ITEMS
 from irt_core.analysis.items.estimates import meaningful_items
-from irt_core.analysis.linking.anchors import CommonItems, positions
+from irt_core.analysis.linking.anchors import CommonItems
 from irt_core.analysis.linking.stocking_lord import POINTS, equivalent_scores, stocking_lord
 from irt_core.analysis.linking.unshrunk import item_curves
+from irt_core.data.reading.matching import named_items
 from irt_core.data.values import counted, listed
 from irt_core.display import Display, Displayed
 from irt_core.engines import provisional
@@ -321,7 +322,7 @@ def _same_answers(fit: Fit, to: Fit) -> bool:
 def _form(fit: Fit, chosen: Sequence[str] | None) -> tuple[int, ...]:
     if chosen is None:
         return tuple(np.flatnonzero(fit.responses.answered.any(axis=0)).tolist())
-    if not (found := positions(fit, chosen)):
+    if not (found := named_items(chosen, fit.responses.items)):
         raise InputError("A form needs at least one item.")
     return tuple(found)
 

@@ -1,7 +1,7 @@
 """The ways to name columns in an option, and the options that match nothing in a file."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import groupby
 
@@ -37,6 +37,16 @@ def matching(given: str, columns: Collection[str]) -> list[str]:
     if not (found := matches(given, columns)):
         raise InputError(_no_column(given, columns))
     return found
+
+
+def named_items(wanted: str | Iterable[str], items: Sequence[str]) -> list[int]:
+    """The positions of all that `matches` finds, each once and in the items' order."""
+    position, found = {item: k for k, item in enumerate(items)}, set[int]()
+    for name in [wanted] if isinstance(wanted, str) else wanted:
+        if not (matched := matches(str(name), position)):
+            raise InputError(f"No item is named {name!r}. The items are {listed(items, 6)}.")
+        found.update(position[item] for item in matched)
+    return sorted(found)
 
 
 def located(code: Code, columns: Collection[str]) -> tuple[list[str], str]:
