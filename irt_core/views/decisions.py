@@ -199,9 +199,8 @@ def _pooling(shown: Shown, settings: Settings | None, what: str) -> Blocks:
     fit, other = (x.fit for x in shown.fits[:2])
     if not (settings and are_rivals(fit, other)):
         return
-    key = *(x.id for x in shown.fits), "pooling gain", repr(settings)
     try:
-        gain = shown.cache(key, lambda: pooling_gain(fit, other, settings))
+        gain = shown.against(shown.fits[1], pooling_gain, settings)
     except InputError as error:
         yield note(f"{shown.fits[1].name} cannot make this decision, so it is no rival. {error}")
         return

@@ -36,12 +36,7 @@ def asked_link(shown: Shown, to: NamedFit) -> ScaleLink:
     chosen = (
         shown.ask(Several("anchors", "Anchors", [], common, "All common items")) if common else []
     )
-    choices = tuple(chosen) or None, shown.ask(_KEEP)
-    key = "link", *((x.id, x.name, x.fit.responses.name) for x in (own, to)), choices
-    if shown.queued:
-        found = shown.queued(key, _link, own, to, *choices)
-    else:
-        found = shown.cache(key, lambda: _link(own.fit, to.fit, *choices))
+    found = shown.against(to, _link, tuple(chosen) or None, shown.ask(_KEEP))
     forms = [
         shown.ask(Several(name, label, [], {x: x for x in fit.responses.items}, "All")) or None
         if not fit.responses.answered.all(axis=1).any()

@@ -115,6 +115,15 @@ class Shown:
         pairs = zip(self.styles, self.fits, strict=True)
         return {style: self._computed(x, analysis, arguments) for style, x in pairs}
 
+    def against(self, other: NamedFit, analysis: Callable[..., T], *arguments: Any) -> T:
+        """A slow analysis(fit, other fit, *arguments) of the leading fit, worked out once."""
+        both = self.fits[0], other
+        which = ((x.id, x.name, x.fit.responses.name) for x in both)
+        key = *which, analysis.__module__, analysis.__qualname__, pickle.dumps(arguments)
+        if self.queued:
+            return self.queued(key, analysis, *both, *arguments)
+        return self.cache(key, lambda: analysis(*(x.fit for x in both), *arguments))
+
     def with_fits(self, fits: Iterable[NamedFit]) -> Self:
         return replace(self, fits=list(fits))
 

@@ -75,6 +75,17 @@ def test_new_people_are_scored_by_a_worker(request, open_page, finish):
     assert finish(app).dataframe[0].value["mean"].tolist() == pytest.approx(expected)
 
 
+def test_decisions_and_what_pooling_buys_are_worked_out_by_a_worker(
+    in_class, monkeypatch, open_page, finish
+):
+    monkeypatch.delattr("irt_core.decisions.accuracy.passing")
+    app = open_page("decisions", fits=[FIT, written_fit(FIT.responses, "unpooled")])
+    for _ in range(4):  # a page asks for one result at a time
+        finish(app)
+    assert "The decision is right" in app.info[0].value
+    assert any("What pooling buys" in x.value for x in app.markdown)
+
+
 def test_a_report_is_made_on_request_and_again_for_another_scale(in_class, open_page, finish):
     app = open_page("report", fits=[FIT])
     assert not app.download_button
