@@ -94,7 +94,7 @@ def _items_text(model: Model) -> str:
         text += (
             " Each dimension has its own direction, and its own mean loading and easiness. These "
             "are normal around the common means, with SDs whose priors are half-normal, with "
-            "scales of {:g} and {:g}.".format(*PRIOR_SCALES)
+            "scales of {:g} and {:g}. Loading and easiness are uncorrelated.".format(*PRIOR_SCALES)
         )
     if model.features:
         loading, easiness = PRIOR_SCALES

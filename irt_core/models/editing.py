@@ -271,5 +271,6 @@ def _for_items(dimensions: Dimensions, items: tuple[str, ...]) -> Dimensions | N
 
 
 def _in_use(model: Model, parts: dict[str, Any]) -> dict[str, Any]:
-    idle = _IDLE_WITH_COMMON_SLOPE if model.response.common_slope else ()
+    idle = {*_IDLE_WITH_COMMON_SLOPE} if model.response.common_slope else set()
+    idle |= {"rho"} if model.pools_within_scales else set()
     return {name: part for name, part in parts.items() if name not in idle}

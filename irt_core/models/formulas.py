@@ -94,6 +94,7 @@ def _loadings(model: Model) -> list[str]:
     ]
     shift = r" + w_k \gamma" if model.features else ""
     shift += r" + v_{\text{scale}(k)}" if model.pools_within_scales else ""
+    rho = _SYMBOLS["rho"] if "rho" in priors else "0"
     if common:
         mean = rf"\mu_p{shift}_p" if model.features else r"\mu_p"
         lines += [
@@ -102,7 +103,7 @@ def _loadings(model: Model) -> list[str]:
         ]
     else:
         lines += [
-            rf"(z_k, p_k) &\sim \text{{Normal}}_2(\mu{shift}, \tau, \rho)",
+            rf"(z_k, p_k) &\sim \text{{Normal}}_2(\mu{shift}, \tau, {rho})",
             r"&\quad z_k \text{ negated, with chance } \kappa",
             rf"\text{{or }} z_k &\sim \text{{Normal}}(0, {DEAD_SD:g} \text{{ or }} {OUTLIER_SD:g})",
             r"&\quad \text{with chance } \pi / 2 \text{ each}",

@@ -152,6 +152,8 @@ class Model(Displayed, Part):
     def item_population(self) -> dict[str, Prior]:
         """What is learnt about the items' population, each with its prior."""
         unused = self.item_prior.idle if self.response.common_slope else ()
+        # Reverse-keyed items are the less endorsed, so a correlation could explain them away.
+        unused += ("rho",) if self.pools_within_scales else ()
         marginals = self.item_prior.marginals() if self.pooled else {}
         return {name: prior for name, prior in marginals.items() if name not in unused}
 

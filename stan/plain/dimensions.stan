@@ -40,7 +40,6 @@ parameters {
   real mu_easiness;
   real<lower=0> tau_loading;
   real<lower=0> tau_easiness;
-  real<lower=-1, upper=1> rho;
   real<lower=0, upper=1> outlier_share;
   real<lower=0, upper=1> reversed_share;
   vector<lower=0>[2] scale_sd; // of loadings, and of easiness
@@ -65,12 +64,9 @@ model {
   vector[n_items] usual_easiness = mu_easiness + scale_sd[2] * u[2][scale];
   easiness ~ normal(usual_easiness, tau_easiness);
   for (k in 1 : n_items) {
-    real given_easiness = usual_loading[k]
-                          + rho * tau_loading * (easiness[k] - usual_easiness[k]) / tau_easiness;
     real outlier = log_mix(0.5, normal_lpdf(loading[k] | 0, 0.1), normal_lpdf(loading[k] | 0, 0.6));
-    real spread = tau_loading * sqrt(1 - rho ^ 2);
-    real ordinary = log_mix(reversed_share, normal_lpdf(-loading[k] | given_easiness, spread),
-                            normal_lpdf(loading[k] | given_easiness, spread));
+    real ordinary = log_mix(reversed_share, normal_lpdf(-loading[k] | usual_loading[k], tau_loading),
+                            normal_lpdf(loading[k] | usual_loading[k], tau_loading));
     target += log_mix(outlier_share, outlier, ordinary);
   }
   scale_sd ~ normal(0, [0.15, 1]');
@@ -80,7 +76,6 @@ model {
   mu_easiness ~ normal(0, 1);
   tau_loading ~ lognormal(-1.6, 0.5);
   tau_easiness ~ normal(0, 1.25);
-  target += log1m(rho ^ 2); // LKJ(2)
   outlier_share ~ beta(2, 40);
   reversed_share ~ beta(0.5, 10);
 

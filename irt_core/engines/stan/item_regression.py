@@ -74,8 +74,8 @@ def predict_items(fit: Fit, table: pd.DataFrame, n_draws: int = 4000, seed: int 
     design = model.features.design_of_new(fit.responses.items, table)
     draws, scale = thinned(fit.draws, n_draws), model.item_scale
     size, kinds = len(draws["a"]), np.array(design.kinds)
+    draws = dict.fromkeys(prior.idle, np.zeros(size)) | draws
     if model.response.common_slope:
-        draws |= dict.fromkeys(prior.idle, np.zeros(size))
         draws["mu_loading"] = scale.values(draws["a"][:, 0], np.zeros(size))[0]
     offsets = np.zeros((size, 2, len(table)))
     for outcome in outcomes(model.response.common_slope):
